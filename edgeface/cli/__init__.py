@@ -1,0 +1,45 @@
+"""The `edgeface` command. Each subcommand imports what it needs only when it runs."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from edgeface import __version__
+from edgeface.errors import EdgefaceError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,  # they can print local variables, passwords among them
+    rich_markup_mode=None,
+)
+
+
+def show_version(asked: bool) -> None:
+    if asked:
+        print(f"edgeface {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def edgeface(
+    version: Annotated[
+        bool, typer.Option("--version", callback=show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Tell who is at the door."""
+
+
+def main() -> None:
+    # Read when numpy and OpenCV load. Idle worker threads spin, which costs more than they save.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    # Their own complaints bypass our logging, repeat for every frame and can quote a stream's URL.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    try:
+        app(prog_name="edgeface")
+    except (EdgefaceError, OSError) as error:
+        sys.exit(f"edgeface: {error}")

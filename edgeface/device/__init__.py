@@ -1,0 +1,1 @@
+"""The service: cameras, MQTT, Home Assistant, systemd and the daemon."""

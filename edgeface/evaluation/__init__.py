@@ -1,0 +1,1 @@
+"""How good a recipe is: protocols, metrics and the report."""

@@ -1,0 +1,1 @@
+"""Vectors to scores: recipes, verifiers and the model file."""

@@ -1,0 +1,1 @@
+"""Gallery to model: reading, augmentation, fitting and calibration."""
