@@ -1,0 +1,29 @@
+"""Registered grey pixels as features, under the normalisations of Jonsson et al. 2000."""
+
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from edgeface.vision.features import unit
+from edgeface.vision.frame import Frame
+from edgeface.vision.register import register_by_eyes
+from edgeface.vision.types import Array, Image
+
+Normalisation = Literal["none", "zero-mean", "histogram"]
+
+
+class Pixels:
+    def __init__(self, normalisation: Normalisation) -> None:
+        self._normalisation = normalisation
+
+    def register(self, frame: Frame, landmarks: Array) -> Image:
+        return register_by_eyes(frame, landmarks)
+
+    def extract(self, registered: Image) -> Array:
+        if self._normalisation == "histogram":
+            registered = cv2.equalizeHist(registered)
+        values = registered.ravel().astype(np.float32) / 255
+        if self._normalisation == "zero-mean":
+            return unit(values - values.mean()) * values.size**0.5
+        return values
