@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from edgeface import __version__
+from edgeface.cli.run import run
 from edgeface.errors import EdgefaceError
 
 app = typer.Typer(
@@ -15,6 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they can print local variables, passwords among them
     rich_markup_mode=None,
 )
+app.command()(run)
 
 
 def show_version(asked: bool) -> None:

@@ -1,0 +1,37 @@
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+
+def run(
+    config: Annotated[
+        Path | None, Option(metavar="FILE", help="A YAML settings file. Flags override it.")
+    ] = None,
+    model: Annotated[
+        Path | None, Option(metavar="FILE", help="A model from `edgeface train`.", readable=False)
+    ] = None,
+    source: Annotated[
+        str | None,
+        Option(
+            help="A camera's number or path, picamera, an RTSP or HTTP URL, a video file or a"
+            " folder of frames. [default: 0]"
+        ),
+    ] = None,
+    mqtt: Annotated[
+        str | None, Option(metavar="URL", help="Also publish to mqtt://HOST:PORT or mqtts://...")
+    ] = None,
+    device: Annotated[
+        str | None, Option(metavar="ID", help="This door's id. [default: front-door]")
+    ] = None,
+    realtime: Annotated[
+        bool, Option("--realtime", help="Play a file at the pace of a camera.")
+    ] = False,
+) -> None:
+    """Watch the door, and print a line of JSON for each event."""
+    from edgeface.device.service import Service
+    from edgeface.device.settings import load_settings
+
+    settings = partial(load_settings, config, model=model, source=source, mqtt=mqtt, device=device)
+    Service(settings, realtime).run(model_was_named=model is not None)

@@ -1,0 +1,51 @@
+"""The topics, and what is said on them."""
+
+import json
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from edgeface.door.events import Event, Presence
+
+
+def topic(device: str, name: str) -> str:
+    return f"edgeface/{device}/{name}"
+
+
+def to_json(record: dict[str, Any]) -> str:
+    return json.dumps(record, ensure_ascii=False)
+
+
+def event_record(
+    event: Event, *, event_id: str, visit_id: str, device: str, time: datetime, model: str
+) -> dict[str, Any]:
+    record = {
+        "event_type": event.event_type,
+        "event_id": event_id,
+        "visit_id": visit_id,
+        "device": device,
+        "time": time.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+        "source_time_s": round(event.source_time_s, 3),
+        "person": event.person.id if event.person else None,
+        "name": event.person.name if event.person else None,
+        "score": None if event.score is None else round(float(event.score), 3),
+        "frames": event.frames,
+        "model": model,
+    }
+    if event.event_type == "left":
+        duration_s = round(event.duration_s or 0.0, 3)
+        record |= {"outcome": event.outcome, "duration_s": duration_s, "reason": event.reason}
+    return record
+
+
+def presence_record(present: Sequence[Presence]) -> dict[str, Any]:
+    people = [visit.person for visit in present if visit.person]
+    outcomes = [visit.outcome for visit in present]
+    others = [outcome for outcome in ("stranger", "unsure") if outcome in outcomes]
+    return {
+        "count": len(present),
+        "people": [person.id for person in people],
+        "strangers": outcomes.count("stranger"),
+        "unsure": outcomes.count("unsure"),
+        "who": ", ".join([person.name for person in people] + others) or "nobody",
+    }

@@ -1,0 +1,43 @@
+"""Cameras, streams and recordings behind one interface."""
+
+from pathlib import Path
+
+from edgeface.device.address import shown
+from edgeface.device.settings import BadSetting, CameraSettings, check_source
+from edgeface.device.sources.live import Driver, LiveSource
+from edgeface.device.sources.picamera import PiCamera
+from edgeface.device.sources.recording import Recording
+from edgeface.device.sources.source import CameraFault, Source
+from edgeface.device.sources.stream import Stream
+from edgeface.device.sources.usb import UsbCamera
+from edgeface.errors import EdgefaceError
+
+__all__ = ["CameraFault", "Source", "is_live", "open_source"]
+
+
+def is_live(source: str) -> bool:
+    return _driver(source, CameraSettings()) is not None
+
+
+def open_source(
+    source: str, camera: CameraSettings | None = None, *, realtime: bool = False
+) -> Source:
+    """Frames come already turned by `camera.rotation`. `realtime` paces a recording."""
+    try:
+        check_source(source)
+    except BadSetting as error:
+        raise EdgefaceError(f"The source {error}.") from None
+    camera = camera or CameraSettings()
+    if driver := _driver(source, camera):
+        return LiveSource(driver, shown(source), camera)
+    return Recording(Path(source), camera, realtime)
+
+
+def _driver(source: str, camera: CameraSettings) -> Driver | None:
+    if source.isdecimal():
+        return UsbCamera(Path(f"/dev/video{source}"), camera)
+    if source.startswith("/dev/") and not source.startswith("/dev/shm/"):
+        return UsbCamera(Path(source), camera)
+    if source.lower() in ("picamera", "picamera2"):
+        return PiCamera(camera)
+    return Stream(source, camera) if "://" in source else None
