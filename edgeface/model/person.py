@@ -1,11 +1,36 @@
 """Who a model knows."""
 
+import hashlib
+import unicodedata
 from dataclasses import dataclass
 
+from edgeface.errors import EdgefaceError
+
 STRANGERS_FOLDER = "strangers"
+MAX_NAME_LENGTH = 100
+# Our own outcomes, and the states that Home Assistant keeps for itself.
+RESERVED_IDS = {"nobody", "none", "stranger", "strangers", "unavailable", "unknown", "unsure"}
 
 
 @dataclass(frozen=True)
 class Person:
     id: str  # ASCII, unique in the model, and safe in a topic or a file name
     name: str  # as the owner wrote it
+
+
+def person_named(name: str) -> Person:
+    from slugify import slugify  # the device reads its ids from the model
+
+    name = unicodedata.normalize("NFC", name).strip()
+    if not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise EdgefaceError(f"A name needs 1 to {MAX_NAME_LENGTH} characters: {name!r}.")
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
+        raise EdgefaceError(f"The name {name!r} has characters that are not text. Rename it.")
+    # A name of symbols alone has no spelling in ASCII.
+    identifier = slugify(name, max_length=64) or hashlib.sha256(name.encode()).hexdigest()[:8]
+    if identifier in RESERVED_IDS:
+        raise EdgefaceError(
+            f"The name {name!r} is reserved. Choose another; "
+            f"people who do not live here go in the folder {STRANGERS_FOLDER!r}."
+        )
+    return Person(identifier, name)

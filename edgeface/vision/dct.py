@@ -21,6 +21,11 @@ def block_dct(grey: Image) -> Array:
     return unit(blocks @ _BASIS).ravel().astype(np.float32)
 
 
+def appearance(frame: Frame, landmarks: Array) -> Array:
+    """A nearly free vector of unit length that changes abruptly when the face does."""
+    return unit(block_dct(register_by_eyes(frame, landmarks)))
+
+
 class BlockDct:
     def register(self, frame: Frame, landmarks: Array) -> Image:
         return register_by_eyes(frame, landmarks)

@@ -1,7 +1,5 @@
 """Registered grey pixels as features, under the normalisations of Jonsson et al. 2000."""
 
-from typing import Literal
-
 import cv2
 import numpy as np
 
@@ -10,11 +8,9 @@ from edgeface.vision.frame import Frame
 from edgeface.vision.register import register_by_eyes
 from edgeface.vision.types import Array, Image
 
-Normalisation = Literal["none", "zero-mean", "histogram"]
-
 
 class Pixels:
-    def __init__(self, normalisation: Normalisation) -> None:
+    def __init__(self, normalisation: str) -> None:
         self._normalisation = normalisation
 
     def register(self, frame: Frame, landmarks: Array) -> Image:

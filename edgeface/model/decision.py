@@ -1,0 +1,43 @@
+"""From one row of scores to a verdict."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from edgeface.vision.types import Array
+
+Outcome = Literal["recognized", "stranger", "unsure"]
+LEAD = 1.0  # deviations by which a winner must beat the runner-up
+
+
+class Verdict(NamedTuple):
+    outcome: Outcome
+    member: int | None = None  # an index into the model's people
+
+
+STRANGER, UNSURE = Verdict("stranger"), Verdict("unsure")
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """A column for each member, then one for each known stranger, if the recipe keeps those."""
+
+    mean: Array  # of impostors' scores
+    deviation: Array
+    accept: Array  # a score that names this person
+    reject: Array  # members only: a score below which it is surely somebody else
+
+    def standardise(self, scores: Array) -> Array:
+        """In deviations above the impostors' mean, which makes people comparable."""
+        return (scores - self.mean) / self.deviation
+
+    def verdict(self, scores: Array, extra_deviations: float = 0.0) -> Verdict:
+        members = len(self.reject)
+        ranks = self.standardise(scores)
+        best = int(ranks.argmax())
+        accepted = scores[best] >= self.accept[best] + extra_deviations * self.deviation[best]
+        rivals = np.delete(ranks, best) if best < members else ranks[:members]
+        if accepted and ranks[best] - rivals.max(initial=-np.inf) >= LEAD:
+            return Verdict("recognized", best) if best < members else STRANGER
+        return STRANGER if (scores[:members] < self.reject).all() else UNSURE

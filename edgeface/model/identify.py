@@ -1,0 +1,58 @@
+"""Who is in one photo."""
+
+from dataclasses import dataclass, replace
+
+from edgeface.model.decision import Outcome
+from edgeface.model.model import Model
+from edgeface.model.person import Person
+from edgeface.vision.frame import Frame
+from edgeface.vision.types import Box, Face
+
+TOO_CLOSE = "neither a clear match nor clearly a stranger"
+NAME_TAKEN = "another face has that name"
+
+
+@dataclass(frozen=True)
+class Identity:
+    box: Box
+    outcome: Outcome
+    person: Person | None = None
+    score: float | None = None
+    reason: str | None = None  # why `unsure`
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "box": [round(value) for value in self.box],
+            "outcome": self.outcome,
+            "person": self.person and self.person.id,
+            "name": self.person and self.person.name,
+            "score": self.score and round(self.score, 4),
+            "reason": self.reason,
+        }
+
+    def __str__(self) -> str:
+        who = self.person.name if self.person else self.outcome
+        return f"{who} ({self.reason or f'score {self.score:.2f}'})"
+
+
+def identify(model: Model, frame: Frame) -> list[Identity]:
+    """Largest face first. A name goes to the one face that matches it best."""
+    found = [_identify_face(model, frame, face) for face in model.pipeline.faces_in_photo(frame)]
+    owners = {each.person: each for each in sorted(found, key=lambda each: each.score or 0)}
+    return [
+        each
+        if each.person is None or owners[each.person] is each
+        else replace(each, outcome="unsure", person=None, reason=NAME_TAKEN)
+        for each in found
+    ]
+
+
+def _identify_face(model: Model, frame: Frame, face: Face) -> Identity:
+    quality = model.pipeline.quality(frame, face)
+    if not quality.weight:
+        return Identity(face.box, "unsure", reason=quality.problem)
+    scores = model.scores(model.pipeline.features(frame, face))
+    verdict = model.verdict(scores, quality)
+    reason = (quality.problem or TOO_CLOSE) if verdict.outcome == "unsure" else None
+    person, score = model.person(verdict), model.best_score(scores)
+    return Identity(face.box, verdict.outcome, person, score, reason)

@@ -1,0 +1,66 @@
+"""The vision stages that a recipe chose. Training, evaluation and the door all go through here."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from edgeface.model.recipes import Recipe
+from edgeface.vision.dct import BlockDct
+from edgeface.vision.detector import Detector, distinct
+from edgeface.vision.features import Features
+from edgeface.vision.frame import Frame
+from edgeface.vision.haar import Haar
+from edgeface.vision.pixels import Pixels
+from edgeface.vision.quality import Quality, judge_quality
+from edgeface.vision.sface import SFace
+from edgeface.vision.types import Array, Box, Face
+from edgeface.vision.yunet import YuNet
+
+FEATURE_LENGTHS = {"dct": 320, "sface": 128, "pixels": 4096}
+PHOTO_SEARCH_PX = 640
+CLOSE_UP_SEARCH_PX = 192
+MAX_FACES_IN_PHOTO = 100
+
+# A replaced model shares the old one's networks: a second SFace would double the memory.
+_haar, _yunet, _sface = (lru_cache(maxsize=1)(part) for part in (Haar, YuNet, SFace))
+
+
+@dataclass(frozen=True, eq=False)
+class Pipeline:
+    recipe: Recipe
+    weights: dict[str, bytes]
+
+    @cached_property
+    def detector(self) -> Detector:
+        return _yunet(self.weights["yunet"]) if self.recipe.detector == "yunet" else _haar()
+
+    @cached_property
+    def extractor(self) -> Features:
+        if self.recipe.features == "sface":
+            return _sface(self.weights["sface"])
+        return BlockDct() if self.recipe.features == "dct" else Pixels(self.recipe.normalisation)
+
+    def load(self) -> None:
+        """Load the networks now, rather than while the first visitor waits."""
+        _ = self.extractor, self.detector
+
+    def faces_in_photo(self, frame: Frame) -> list[Face]:
+        """A thorough search, for faces of any size. Largest first."""
+        longest = max(frame.size)
+        # A face that fills the picture is found only when it is made smaller and given a margin.
+        margin = longest / 4
+        padded = Box(-margin, -margin, frame.size[0] + 2 * margin, frame.size[1] + 2 * margin)
+        found = [
+            *self.detector.search(frame, frame.box, min(max(longest, 64), PHOTO_SEARCH_PX)),
+            *self.detector.search(frame, padded, CLOSE_UP_SEARCH_PX),
+        ]
+        found.sort(key=lambda face: (face.landmarks is None, -face.confidence))
+        faces = [self.detector.refine(frame, face) for face in distinct(found)[:MAX_FACES_IN_PHOTO]]
+        return sorted(distinct(faces), key=lambda face: -face.box.side)
+
+    def quality(self, frame: Frame, face: Face) -> Quality:
+        return judge_quality(frame, face)
+
+    def features(self, frame: Frame, face: Face) -> Array:
+        """Only for a face with landmarks, which any face of weight above 0 has."""
+        assert face.landmarks is not None
+        return self.extractor.extract(self.extractor.register(frame, face.landmarks))
