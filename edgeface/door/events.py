@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from edgeface.model.decision import Outcome as Outcome
 from edgeface.model.person import Person
 from edgeface.vision.types import Image
-
-Outcome = Literal["recognized", "stranger", "unsure"]
 
 
 @dataclass(frozen=True)

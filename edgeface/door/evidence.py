@@ -1,0 +1,127 @@
+"""Fusion: adding up the views of one face until they are enough for a verdict."""
+
+from abc import ABC, abstractmethod
+from collections import Counter, deque
+
+import numpy as np
+
+from edgeface.model.decision import STRANGER, UNSURE, Calibration, Verdict
+from edgeface.model.model import Model
+from edgeface.vision.quality import GOOD
+from edgeface.vision.types import Array
+
+RUN_EXTRA_DEVIATIONS = 1.0
+
+
+class WeightedMean:
+    def __init__(self) -> None:
+        self.count, self.weight = 0, 0.0
+        self.value: Array = np.zeros(1)
+
+    def add(self, value: Array, weight: float) -> None:
+        self.count, self.weight = self.count + 1, self.weight + weight
+        self.value = self.value + (value - self.value) * (weight / self.weight)
+
+
+class Evidence(ABC):
+    """Subclasses say when somebody is named. All agree on what makes a stranger."""
+
+    view_interval_s: float  # between views, while nothing suggests a name
+    stranger_views: int
+    stranger_span_s: float  # the first moments of a visit are its worst
+    run_views: int  # clear matches in a row that outweigh everything before them
+
+    def __init__(self, calibration: Calibration) -> None:
+        self.calibration = calibration
+        self.scores = WeightedMean()
+        self.latest = UNSURE  # the verdict on the last view alone
+        self._good_scores = WeightedMean()
+        self._good_times_s: list[float] = []  # the first and the last
+        self._run: deque[Verdict] = deque(maxlen=self.run_views)
+
+    def add(self, scores: Array, weight: float, time_s: float) -> None:
+        self.scores.add(scores, weight)
+        self.latest = self.calibration.verdict(scores)
+        self._run.append(self.calibration.verdict(scores, RUN_EXTRA_DEVIATIONS))
+        if weight >= GOOD:
+            self._good_scores.add(scores, weight)
+            self._good_times_s = [*self._good_times_s[:1], time_s]
+        self._accumulate(scores, weight)
+
+    def verdict(self) -> Verdict:
+        if self._run.count(self.latest) == self.run_views and self.latest.member is not None:
+            return self.latest  # sunglasses came off
+        if (member := self._named()) is not None:
+            return Verdict("recognized", member)
+        if (
+            self._good_scores.count >= self.stranger_views
+            and self._good_times_s[-1] - self._good_times_s[0] >= self.stranger_span_s
+            and self.latest.member is None
+            and self.calibration.verdict(self._good_scores.value) == STRANGER
+        ):
+            return STRANGER
+        return UNSURE
+
+    @abstractmethod
+    def _accumulate(self, scores: Array, weight: float) -> None: ...
+
+    @abstractmethod
+    def _named(self) -> int | None: ...
+
+
+class MeanScores(Evidence):
+    """Names the member whom several views and the mean of all views agree on."""
+
+    view_interval_s = 0.4
+    stranger_views = 3
+    stranger_span_s = 0.75
+    run_views = 3
+    MIN_VOTES = 2
+    MIN_WEIGHT = 0.8
+
+    def __init__(self, calibration: Calibration) -> None:
+        super().__init__(calibration)
+        self._votes: Counter[int | None] = Counter()
+
+    def _accumulate(self, scores: Array, weight: float) -> None:
+        self._votes[self.latest.member] += 1
+
+    def _named(self) -> int | None:
+        if self.scores.weight < self.MIN_WEIGHT:
+            return None
+        member = self.calibration.verdict(self.scores.value).member
+        return member if self._votes[member] >= self.MIN_VOTES else None
+
+
+class ThreeBest(Evidence):
+    """The progressive scores of Szasz-Toth 2008. A view that nobody accepts counts against all."""
+
+    view_interval_s = 0.0
+    stranger_views = 10
+    stranger_span_s = 2.0
+    run_views = 12
+    MIN_TOTAL = 3.0
+    MIN_SHARE = 0.5
+
+    def __init__(self, calibration: Calibration) -> None:
+        super().__init__(calibration)
+        self.totals = np.zeros(len(calibration.reject))
+
+    def _accumulate(self, scores: Array, weight: float) -> None:
+        ranks = self.calibration.standardise(scores)
+        accepting = np.flatnonzero(scores >= self.calibration.accept)
+        best = accepting[np.argsort(-ranks[accepting])[:3]]
+        if len(best):
+            shares = ranks[best] - ranks[best].min()  # min-max; its divisor cancels below
+            self.totals[best] += weight * (shares / shares.sum() if shares.any() else 1 / len(best))
+
+    def _named(self) -> int | None:
+        leader = int(self.totals.argmax())
+        total = self.totals[leader]
+        clear = total >= self.MIN_TOTAL and total > self.MIN_SHARE * self.scores.weight
+        ahead = total - np.delete(self.totals, leader).max(initial=0) >= self.MIN_TOTAL
+        return leader if clear and ahead else None
+
+
+def new_evidence(model: Model) -> Evidence:
+    return (MeanScores if model.recipe.fusion == "mean" else ThreeBest)(model.calibration)
