@@ -5,7 +5,7 @@ import cv2
 import pytest
 from hypothesis import settings
 
-from tests import needs
+from tests import needs, scenes
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -41,3 +41,13 @@ def edgeface():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def household(shared, edgeface, tmp_path_factory):
+    """Three members, enrolled with the sface recipe. Copy its files before changing them."""
+    folder = tmp_path_factory.mktemp("household")
+    home = scenes.Household(folder / "home.edgeface", folder / "gallery", shared / "weights")
+    scenes.write_gallery(home.gallery, {name: index for index, name in enumerate(home.names)})
+    edgeface("train", home.gallery, "-o", home.model, env={"EDGEFACE_WEIGHTS": str(home.weights)})
+    return home

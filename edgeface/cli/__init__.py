@@ -7,7 +7,10 @@ from typing import Annotated
 import typer
 
 from edgeface import __version__
+from edgeface.cli import weights
+from edgeface.cli.identify import identify
 from edgeface.cli.run import run
+from edgeface.cli.train import train
 from edgeface.errors import EdgefaceError
 
 app = typer.Typer(
@@ -16,7 +19,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they can print local variables, passwords among them
     rich_markup_mode=None,
 )
+app.command()(train)
+app.command()(identify)
 app.command()(run)
+app.add_typer(weights.app, name="weights")
 
 
 def show_version(asked: bool) -> None:

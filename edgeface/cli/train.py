@@ -1,0 +1,56 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from edgeface.cli import parts
+
+
+def train(
+    gallery: Annotated[Path, Argument(help="A folder with one folder for each person.")],
+    output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
+    recipe: parts.RecipeName = None,
+    strictness: parts.Strictness = "normal",
+    detector: parts.Detector = None,
+    normalisation: parts.Normalisation = None,
+    verifier: parts.Verifier = None,
+    thresholds: parts.Thresholds = None,
+    undersample: parts.Undersample = None,
+    augment_px: parts.Augment = None,
+    svm_c: parts.SvmC = None,
+    svm_gamma: parts.SvmGamma = None,
+) -> None:
+    """Make a model from a gallery of photos and videos."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from edgeface.model.file import check_destination, save_model
+    from edgeface.training.gallery import scan_gallery
+    from edgeface.training.report import print_report
+    from edgeface.training.train import train
+    from edgeface.training.weights import choose_recipe, pipeline_for
+
+    chosen = choose_recipe(
+        recipe,
+        detector=detector,
+        normalisation=normalisation,
+        verifier=verifier,
+        thresholds=thresholds,
+        undersample=undersample,
+        augment_px=augment_px,
+        svm_c=svm_c,
+        svm_gamma=svm_gamma,
+    )
+    check_destination(output)
+    found, pipeline = scan_gallery(gallery), pipeline_for(chosen)
+    if not recipe and chosen.name == "dct":
+        hint = "Using the recipe dct. For a real door, run `edgeface weights fetch` to get sface."
+        print(hint, file=sys.stderr)
+    with Progress(console=Console(stderr=True)) as progress:
+        task = progress.add_task(f"Training {chosen.name}", total=found.file_count + 1)
+        training = train(found, pipeline, strictness, lambda: progress.advance(task))
+        progress.advance(task)
+    model_id = save_model(training.model, output)
+    print_report(training, gallery)
+    print(f"Wrote {output}: model {model_id}, recipe {chosen.name}, strictness {strictness}")

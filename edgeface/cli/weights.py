@@ -1,0 +1,13 @@
+from typer import Typer
+
+app = Typer(no_args_is_help=True, help="The pretrained networks that the sface recipe needs.")
+
+
+@app.command()
+def fetch() -> None:
+    """Download YuNet and SFace (11 MB) from Hugging Face."""
+    from edgeface.model.weights import NETWORKS
+    from edgeface.training.weights import fetch
+
+    for network in NETWORKS.values():
+        print(f"{fetch(network)}: checksum verified")

@@ -1,0 +1,1 @@
+"""A whole door on one machine, with no camera, broker or download."""

@@ -1,0 +1,78 @@
+"""From the owner's choice of strictness to each person's thresholds."""
+
+import numpy as np
+
+from edgeface.model.decision import Calibration
+from edgeface.model.recipes import Recipe, Strictness
+from edgeface.model.verifiers import Scorer
+from edgeface.training.fit import TrainingSet, fit_scorer
+from edgeface.vision.types import Array
+
+# SFace: strangers' cosines have this mean and deviation whoever is enrolled (docs/accuracy.md).
+COSINE_MEAN, COSINE_DEVIATION = 0.10, 0.087
+COSINE_ACCEPT = {"loose": 0.40, "normal": 0.47, "strict": 0.54}
+PER_TENFOLD_MEMBERS = 0.01  # each member is one more chance for a stranger to match
+STRANGER_BELOW = 0.05
+LOOK_ALIKE_CLEARANCE = {"loose": 0.02, "normal": 0.04, "strict": 0.08}
+MAX_ACCEPT = 0.66  # any higher and the member would fail too; the lead over rivals takes over
+
+# Other recipes: deviations above the mean of held-out impostors.
+DEVIATIONS = {"loose": 2.0, "normal": 2.75, "strict": 3.5}
+STRANGER_DEVIATIONS_BELOW = 1.25
+FOLDS = 5
+MIN_LOCAL_IMPOSTORS = 3
+# An SVM that met nobody else from the member's own camera has partly learnt the camera.
+LONE_SVM_ACCEPT = {"loose": 0.3, "normal": 0.6, "strict": 0.8}
+
+
+def calibrate_cosines(scorer: Scorer, data: TrainingSet, strictness: Strictness) -> Calibration:
+    scores = scorer.scores(data.originals)
+    columns = scores.shape[1]
+    base = COSINE_ACCEPT[strictness] + PER_TENFOLD_MEMBERS * np.log10(data.members)
+    accept, reject = np.full(columns, base), np.zeros(data.members)
+    for member in range(data.members):
+        own = data.identities == member
+        # A mean of varied photos scores higher than one photo does, for look-alikes as well.
+        accept[member] /= np.sqrt(np.clip(scores[own, member].mean(), 0.8, 1))
+        reject[member] = accept[member] - STRANGER_BELOW
+        # Above the cap it is a misfiled photo or a twin, and no threshold helps.
+        impostors = scores[~own & (scores[:, member] < MAX_ACCEPT), member]
+        cleared = impostors.max(initial=0) + LOOK_ALIKE_CLEARANCE[strictness]
+        accept[member] = max(accept[member], min(cleared, MAX_ACCEPT))
+    mean, deviation = np.full(columns, COSINE_MEAN), np.full(columns, COSINE_DEVIATION)
+    return Calibration(mean, deviation, accept, reject)
+
+
+def calibrate_held_out(recipe: Recipe, data: TrainingSet, strictness: Strictness) -> Calibration:
+    scores = held_out_scores(recipe, data)
+    local = data.identities < data.locals
+    if recipe.thresholds == "global":
+        scores, local = scores.reshape(-1, 1), np.repeat(local, data.members)
+    figures = []
+    for column in scores.T:
+        impostors = ~np.isnan(column)
+        # Impostors from the owner's own camera score far above the cohort: the higher group counts.
+        groups = [column[impostors], column[impostors & local]]
+        spreads = [(g.mean(), max(g.std(), 1e-6)) for g in groups if len(g) >= MIN_LOCAL_IMPOSTORS]
+        figures.append(max(spreads, key=lambda pair: pair[0] + DEVIATIONS[strictness] * pair[1]))
+    mean, deviation = np.broadcast_to(figures, (data.members, 2)).T
+    accept = mean + DEVIATIONS[strictness] * deviation
+    reject = accept - STRANGER_DEVIATIONS_BELOW * deviation
+    if recipe.verifier.endswith("svm") and data.locals <= MIN_LOCAL_IMPOSTORS:
+        accept = np.maximum(accept, LONE_SVM_ACCEPT[strictness])
+    return Calibration(mean, deviation, accept, reject)
+
+
+def held_out_scores(recipe: Recipe, data: TrainingSet) -> Array:
+    """Each row's scores from verifiers that never met its person. NaN in a member's own column."""
+    scores = np.full((len(data.vectors), data.members), np.nan)
+    folds = data.identities % FOLDS
+    for fold in np.unique(folds):
+        # A member cannot be held out of their own verifier, so theirs is fitted in a second round.
+        for in_fold in (False, True):
+            people = [each for each in range(data.members) if (each % FOLDS == fold) == in_fold]
+            held_out = (folds == fold) & ~np.isin(data.identities, people)
+            if people and held_out.any():
+                scorer = fit_scorer(recipe, data.rows(~held_out), people)
+                scores[np.ix_(held_out, people)] = scorer.scores(data.originals[held_out])
+    return scores

@@ -1,0 +1,141 @@
+"""From a gallery to samples: which face in each picture is the right one."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from edgeface.errors import EdgefaceError
+from edgeface.training.extract import Extractor, Sighting, file_digest
+from edgeface.training.gallery import Gallery, Note, Recording
+from edgeface.training.samples import Sample, Samples, every_nth, matrix
+from edgeface.vision.features import unit
+from edgeface.vision.types import Array
+
+BACKGROUND = 0.55  # a face below this share of the largest one's size is a bystander
+AGREEMENT = 0.45  # cosine to the person's other photos
+AGREEMENT_LEAD = 0.1
+MAX_REFERENCES = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    file: Path
+    recording: Path
+    faces: list[Sighting]  # largest first; never empty
+
+    @property
+    def prominent(self) -> list[Sighting]:
+        return [face for face in self.faces if face.side_px >= BACKGROUND * self.faces[0].side_px]
+
+    def samples(self, faces: list[Sighting]) -> list[Sample]:
+        usable = (face for face in faces if face.weight)
+        return [Sample(face.variants, self.file, self.recording, face.weight) for face in usable]
+
+
+@dataclass
+class Collector:
+    extractor: Extractor
+    on_file: Callable[[], None] = lambda: None
+    skipped: list[Note] = field(default_factory=list)
+
+    def collect(self, gallery: Gallery) -> Samples:
+        samples = Samples({})
+        for person, recordings in gallery.members.items():
+            samples.members[person] = self.member(recordings)
+        for recording in gallery.strangers:
+            samples.strangers += self.strangers(recording)
+        return samples
+
+    def member(self, recordings: list[Recording]) -> list[Sample]:
+        pictures = self._pictures(recordings, augment=True)
+        alone = [p.samples(p.prominent) for p in pictures if len(p.prominent) == 1]
+        references = [each for found in alone for each in found] or _recurring_face(pictures)
+        references = every_nth(references, MAX_REFERENCES)
+        samples = []
+        for picture in pictures:
+            samples += _own_face(picture, references)
+        self._explain(pictures, samples)
+        return samples
+
+    def strangers(self, recording: Recording) -> list[list[Sample]]:
+        """One stranger; but everybody prominent in a single photo is one."""
+        pictures = self._pictures([recording], augment=False)
+        samples = [each for picture in pictures for each in picture.samples(picture.prominent)]
+        self._explain(pictures, samples)
+        if len(pictures) == 1:
+            return [[sample] for sample in samples]
+        return [samples] if samples else []
+
+    def _pictures(self, recordings: list[Recording], augment: bool) -> list[Picture]:
+        pictures: list[Picture] = []
+        originals: dict[str, Path] = {}
+        for recording in recordings:
+            for file in recording.files:
+                by_picture = defaultdict(list)
+                for sighting in self._sightings(file, originals, augment):
+                    by_picture[sighting.picture].append(sighting)
+                pictures += [Picture(file, recording.path, faces) for faces in by_picture.values()]
+                self.on_file()
+        return pictures
+
+    def _sightings(self, file: Path, originals: dict[str, Path], augment: bool) -> list[Sighting]:
+        try:
+            digest = file_digest(file)
+            if (original := originals.setdefault(digest, file)) != file:
+                reason = f"a duplicate of {original.name}"
+            elif sightings := self.extractor.sightings(file, digest, augment):
+                return sightings
+            else:
+                reason = "no face found"
+        except EdgefaceError as error:
+            reason = str(error).removeprefix(f"{file} ").rstrip(".")
+        except OSError as error:
+            reason = f"cannot be read: {error.strerror}"
+        self.skipped.append(Note(file, reason))
+        return []
+
+    def _explain(self, pictures: list[Picture], samples: list[Sample]) -> None:
+        """Give a reason for each file that has faces but gave no sample."""
+        explained = {sample.file for sample in samples}
+        for picture in pictures:
+            if picture.file not in explained:
+                explained.add(picture.file)
+                reason = "several faces, and none is clearly this person; crop it"
+                if not picture.samples(picture.prominent):
+                    reason = f"unusable face: {picture.faces[0].problem}"
+                self.skipped.append(Note(picture.file, reason))
+
+
+def _own_face(picture: Picture, references: list[Sample]) -> list[Sample]:
+    """The face that agrees with the person's other photos, or else the only prominent one."""
+    candidates = picture.samples(picture.faces)
+    others = [
+        each for each in references if all(each.variants is not c.variants for c in candidates)
+    ]
+    if len(picture.faces) > 1 and candidates and others:
+        agreement = unit(matrix(candidates)) @ unit(unit(matrix(others)).mean(axis=0))
+        if (winner := _clear_winner(agreement)) is not None:
+            return [candidates[winner]]
+    return picture.samples(picture.prominent) if len(picture.prominent) == 1 else []
+
+
+def _recurring_face(pictures: list[Picture]) -> list[Sample]:
+    """With group photos only: the one face that turns up in more of them than any other."""
+    groups = [group for p in every_nth(pictures, 30) if (group := p.samples(p.prominent))]
+    vectors = [unit(matrix(group)) for group in groups]
+    found = []
+    for group, own in zip(groups, vectors, strict=True):
+        elsewhere = [(own @ other.T).max(axis=1) for other in vectors if other is not own]
+        recurrence = np.mean(np.array(elsewhere) >= AGREEMENT, axis=0) if elsewhere else None
+        if recurrence is not None and (winner := _clear_winner(recurrence)) is not None:
+            found.append(group[winner])
+    return found if 2 * len(found) > len(groups) else []
+
+
+def _clear_winner(scores: Array) -> int | None:
+    best = int(scores.argmax())
+    lead = scores[best] - np.delete(scores, best).max(initial=-1)
+    return best if scores[best] >= AGREEMENT and lead >= AGREEMENT_LEAD else None

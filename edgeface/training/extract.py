@@ -1,0 +1,123 @@
+"""From one file to the faces in it, remembered so that no file is worked on twice."""
+
+import hashlib
+import io
+import json
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+import edgeface
+from edgeface.files import write_private
+from edgeface.model.pipeline import Pipeline
+from edgeface.training.augment import jittered
+from edgeface.vision.frame import Frame
+from edgeface.vision.photo import read_photo
+from edgeface.vision.types import Array, Face
+from edgeface.vision.video import VIDEO_SUFFIXES, read_video
+
+MAX_VIDEO_S = 600
+VIDEO_STEP_S = 0.2  # frames closer than this are nearly the same picture
+DENSE_VIDEO_S = 20  # a longer video is sampled ever more thinly
+MAX_JITTER_EYE_DISTANCE_PX = 70  # on a larger face, one pixel would vanish in registration
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """One face in one picture."""
+
+    picture: int  # counts the frames taken from a video; 0 in a photo
+    side_px: float
+    weight: float
+    problem: str | None
+    variants: Array  # the features, then those with the eyes moved; empty if the weight is 0
+
+
+def pictures(path: Path) -> Iterator[Frame]:
+    if path.suffix.lower() not in VIDEO_SUFFIXES:
+        yield read_photo(path)
+        return
+    due_s = 0.0
+    for frame in read_video(path, MAX_VIDEO_S):
+        if frame.time_s >= due_s:
+            due_s = frame.time_s + VIDEO_STEP_S * max(1, frame.time_s / DENSE_VIDEO_S) - 1e-3
+            yield frame
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class Extractor:
+    def __init__(self, pipeline: Pipeline, cache: Path | None = None) -> None:
+        self.pipeline = pipeline
+        recipe = pipeline.recipe
+        kind = f"{recipe.detector}-{recipe.features}-{recipe.augment_px}"
+        # Registered pixels are pictures of faces, and those are never stored unasked.
+        self._cache = cache / kind if cache and recipe.features != "pixels" else None
+        self._root, self._digests = cache, set[str]()
+
+    def sightings(self, path: Path, digest: str, augment: bool) -> list[Sighting]:
+        radius_px = self.pipeline.recipe.augment_px if augment else 0
+        self._digests.add(digest)
+        entry = self._cache and self._cache / f"{digest}-{radius_px}-{_code_digest()}.npz"
+        if entry:
+            with suppress(OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile):
+                return _load(entry)
+        found = [
+            self._sighting(frame, face, index, radius_px)
+            for index, frame in enumerate(pictures(path))
+            for face in self.pipeline.faces_in_photo(frame)
+        ]
+        if entry:
+            with suppress(OSError):  # a read-only home must not stop training
+                _store(entry, found)
+        return found
+
+    def forget_the_rest(self) -> None:
+        """Erase what was remembered of files that are gone, whichever recipe saw them."""
+        for entry in self._root.glob("*/*.npz") if self._root else ():
+            if entry.name.partition("-")[0] not in self._digests:
+                entry.unlink(missing_ok=True)
+
+    def _sighting(self, frame: Frame, face: Face, picture: int, radius_px: int) -> Sighting:
+        quality = self.pipeline.quality(frame, face)
+        variants = []
+        if quality.weight and face.landmarks is not None:
+            pixel = max(1.0, quality.eye_distance_px / MAX_JITTER_EYE_DISTANCE_PX)
+            moved = (Face(face.box, eyes) for eyes in jittered(face.landmarks, radius_px, pixel))
+            variants = [self.pipeline.features(frame, variant) for variant in moved]
+        return Sighting(picture, face.box.side, quality.weight, quality.problem, np.array(variants))
+
+
+@cache
+def _code_digest() -> str:
+    """Features from another version of the code would not match those that the door computes."""
+    package = Path(edgeface.__file__).parent
+    sources = [*sorted(package.glob("vision/*.py")), package / "model/pipeline.py", Path(__file__)]
+    code = b"".join(source.read_bytes() for source in sources) + cv2.__version__.encode()
+    return hashlib.sha256(code).hexdigest()[:12]
+
+
+def _store(entry: Path, sightings: list[Sighting]) -> None:
+    facts = [(each.picture, each.side_px, each.weight, each.problem) for each in sightings]
+    content = io.BytesIO()
+    np.savez(content, *(each.variants for each in sightings), facts=json.dumps(facts))
+    entry.parent.mkdir(parents=True, exist_ok=True)
+    write_private(entry, content.getvalue())
+
+
+def _load(entry: Path) -> list[Sighting]:
+    with np.load(entry) as arrays:
+        facts = json.loads(str(arrays["facts"]))
+        return [
+            Sighting(picture, side_px, weight, problem, arrays[f"arr_{index}"])
+            for index, (picture, side_px, weight, problem) in enumerate(facts)
+        ]

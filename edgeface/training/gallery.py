@@ -1,0 +1,105 @@
+"""The folders of a gallery: who is in it, and which files make up each recording."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from edgeface.errors import EdgefaceError
+from edgeface.model.person import STRANGERS_FOLDER, Person, person_named
+from edgeface.vision.photo import PHOTO_SUFFIXES
+from edgeface.vision.video import VIDEO_SUFFIXES
+
+MAX_MEMBERS = 500
+MAX_FILES = 100_000
+MAX_DEPTH = 8
+LITTER_NAMES = {"thumbs.db", "desktop.ini", "ehthumbs.db", "icon\r", "__macosx", "@eadir"}
+LITTER_SUFFIXES = {".aae", ".xmp", ".thm"}
+LAYOUT = "Make one folder for each person in it, named after them, with their photos inside."
+
+
+class Note(NamedTuple):
+    path: Path
+    reason: str
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A subfolder, a video or a single photo."""
+
+    path: Path
+    files: tuple[Path, ...]
+
+
+@dataclass
+class Gallery:
+    root: Path
+    members: dict[Person, list[Recording]] = field(default_factory=dict)
+    strangers: list[Recording] = field(default_factory=list)  # each is one person
+    skipped: list[Note] = field(default_factory=list)
+    file_count: int = 0
+
+
+def scan_gallery(root: Path, max_members: int = MAX_MEMBERS) -> Gallery:
+    if not root.is_dir():
+        problem = "is not a folder" if root.exists() else "does not exist"
+        raise EdgefaceError(f"The gallery {root} {problem}. {LAYOUT}")
+    gallery = Gallery(root)
+    folders: dict[str, Path] = {}
+    for path in _entries(root):
+        if not path.is_dir():
+            if is_media(path):
+                gallery.skipped.append(Note(path, "not in a person's folder"))
+        elif path.name.strip().casefold() == STRANGERS_FOLDER:
+            gallery.strangers += _recordings(path, gallery)
+        else:
+            person = person_named(path.name)
+            if (twin := folders.setdefault(person.id, path)) != path:
+                raise EdgefaceError(
+                    f"The folders {twin.name!r} and {path.name!r} would both get the id "
+                    f"{person.id!r}. Rename one, or merge them if they are the same person."
+                )
+            if len(folders) > max_members:
+                raise EdgefaceError(f"{root} has more than the limit of {max_members} people.")
+            gallery.members[person] = _recordings(path, gallery)
+    if not gallery.members:
+        raise EdgefaceError(f"The gallery {root} is empty: it has no people. {LAYOUT}")
+    gallery.members = dict(sorted(gallery.members.items(), key=lambda item: item[0].id))
+    return gallery
+
+
+def is_media(path: Path) -> bool:
+    return path.suffix.lower() in PHOTO_SUFFIXES | VIDEO_SUFFIXES
+
+
+def _entries(folder: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in folder.iterdir()
+        if not path.name.startswith(".")
+        and path.name.lower() not in LITTER_NAMES
+        and path.suffix.lower() not in LITTER_SUFFIXES
+    )
+
+
+def _recordings(folder: Path, gallery: Gallery) -> list[Recording]:
+    recordings = (Recording(path, tuple(_files(path, gallery))) for path in _entries(folder))
+    return [recording for recording in recordings if recording.files]
+
+
+def _files(path: Path, gallery: Gallery, parents: tuple[Path, ...] = ()) -> Iterator[Path]:
+    if path.is_dir():
+        if any(above.is_relative_to(path.resolve()) for above in (*parents, path.parent.resolve())):
+            gallery.skipped.append(Note(path, "a link to a folder that contains it"))
+        elif len(parents) >= MAX_DEPTH:
+            raise EdgefaceError(f"{path} is nested more than {MAX_DEPTH} folders deep. Move it up.")
+        else:
+            for entry in _entries(path):
+                yield from _files(entry, gallery, (*parents, path.resolve()))
+    elif is_media(path) and path.is_file():
+        gallery.file_count += 1
+        if gallery.file_count > MAX_FILES:
+            raise EdgefaceError(f"{gallery.root} has more than the limit of {MAX_FILES} files.")
+        yield path
+    else:
+        gallery.skipped.append(Note(path, "not a kind of photo or video that edgeface reads"))

@@ -1,0 +1,97 @@
+"""What the owner should expect of a model, judged on the gallery's own photos."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from edgeface.model.decision import LEAD
+from edgeface.model.model import Model
+from edgeface.model.person import Person
+from edgeface.training.fit import TrainingSet, fit_scorer
+from edgeface.training.gallery import Note
+from edgeface.training.samples import Samples, matrix
+
+FOLDS = 5
+CONFUSED_SHARE = 0.25
+WANTED_FACES = {"sface": 5}
+WANTED_FACES_OTHERWISE = 50
+
+
+@dataclass(frozen=True)
+class Expectation:
+    person: Person
+    faces: int
+    recordings: int
+    named: int  # of those tested
+    tested: int  # faces scored by a verifier that was fitted without their recording
+    advice: str
+
+
+@dataclass(frozen=True)
+class Review:
+    people: list[Expectation]
+    confusable: list[tuple[Person, Person]]
+
+
+def review(model: Model, data: TrainingSet) -> Review:
+    columns = len(model.calibration.accept)
+    scores = model.scorer.scores(data.originals[data.identities < data.members])
+    identities = data.identities[: len(scores)]
+    folds = np.full(len(data.identities), -1)
+    for member in range(data.members):
+        own = data.identities == member
+        recordings = np.unique(data.recordings[own], return_inverse=True)[1]
+        if recordings.any():
+            folds[own] = recordings % FOLDS
+    for fold in np.unique(folds[folds >= 0]):
+        scorer = fit_scorer(model.recipe, data.rows(folds != fold), list(range(columns)))
+        scores[np.flatnonzero(folds == fold)] = scorer.scores(data.originals[folds == fold])
+
+    named = np.array([model.calibration.verdict(row).member for row in scores]) == identities
+    tested = folds[: len(scores)] >= 0
+    people = []
+    for member, person in enumerate(model.people):
+        own = identities == member
+        faces, recordings = model.face_counts[member], len(set(data.recordings[: len(own)][own]))
+        hits, tries = int((named & tested & own).sum()), int((tested & own).sum())
+        advice = _advice(model, faces, hits, tries)
+        people.append(Expectation(person, faces, recordings, hits, tries, advice))
+
+    ranks = model.calibration.standardise(scores)
+    too_close = ranks > ranks[range(len(ranks)), identities][:, None] - LEAD
+    confused = too_close & (scores >= model.calibration.accept - LEAD * model.calibration.deviation)
+    shares = np.array([confused[identities == each].mean(axis=0) for each in range(data.members)])
+    pairs = [
+        (model.people[one], model.people[other])
+        for one, other in combinations(range(data.members), 2)
+        if max(shares[one, other], shares[other, one]) >= CONFUSED_SHARE
+    ]
+    return Review(people, pairs)
+
+
+def members_among_strangers(model: Model, samples: Samples) -> list[Note]:
+    """Files in strangers/ that a member would have matched. They stay: the owner said "not me"."""
+    notes = {}
+    members = len(model.people)
+    for stranger in samples.strangers:
+        scores = model.scorer.scores(matrix(stranger))[:, :members]
+        for sample, margins in zip(
+            stranger, scores - model.calibration.accept[:members], strict=True
+        ):
+            if margins.max() >= 0:
+                name = model.people[margins.argmax()].name
+                reason = f"looks like {name}; it stays a stranger, so move it if it is them"
+                notes[sample.file] = Note(sample.file, reason)
+    return list(notes.values())
+
+
+def _advice(model: Model, faces: int, named: int, tested: int) -> str:
+    wanted = WANTED_FACES.get(model.recipe.features, WANTED_FACES_OTHERWISE)
+    if not tested:
+        return "untested; add more recordings"
+    if named < 0.5 * tested:
+        return "often unsure; add photos taken at the door"
+    if faces < wanted:
+        return f"fair; {wanted} faces or more would be better"
+    return "good" if named >= 0.8 * tested else "sometimes unsure; add photos taken at the door"

@@ -1,0 +1,86 @@
+"""Gallery to model: read, choose faces, fit, calibrate, review."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from edgeface.errors import EdgefaceError
+from edgeface.model.model import Model
+from edgeface.model.pipeline import Pipeline
+from edgeface.model.recipes import Strictness
+from edgeface.training.calibrate import calibrate_cosines, calibrate_held_out
+from edgeface.training.collect import Collector
+from edgeface.training.extract import Extractor
+from edgeface.training.fit import TrainingSet, fit_scorer, training_set
+from edgeface.training.gallery import Gallery, Note
+from edgeface.training.misfiled import remove_misfiled
+from edgeface.training.review import Review, members_among_strangers, review
+from edgeface.training.samples import Sample, Samples, built_in_cohort
+from edgeface.training.weights import cache_folder
+
+MIN_IDENTITIES = 4  # so that some can be held out, to set the thresholds
+
+
+@dataclass(frozen=True)
+class Training:
+    model: Model
+    review: Review
+    strangers: int
+    skipped: list[Note]
+    misfiled: list[Note]
+
+
+def train(
+    gallery: Gallery,
+    pipeline: Pipeline,
+    strictness: Strictness = "normal",
+    on_file: Callable[[], None] = lambda: None,
+) -> Training:
+    gallery_key = hashlib.sha256(bytes(gallery.root.resolve())).hexdigest()[:16]
+    extractor = Extractor(pipeline, cache_folder() / "features" / gallery_key)
+    collector = Collector(extractor, on_file, list(gallery.skipped))
+    samples = collector.collect(gallery)
+    extractor.forget_the_rest()
+    misfiled = remove_misfiled(samples) if pipeline.recipe.features == "sface" else []
+    _require_faces(gallery, samples, collector.skipped + misfiled)
+    model, data = fit_model(pipeline, samples, strictness)
+    misfiled += members_among_strangers(model, samples)
+    return Training(model, review(model, data), len(samples.strangers), collector.skipped, misfiled)
+
+
+def fit_model(
+    pipeline: Pipeline,
+    samples: Samples,
+    strictness: Strictness = "normal",
+    cohort: list[list[Sample]] | None = None,
+) -> tuple[Model, TrainingSet]:
+    """Every member needs a sample. With no `cohort` given, the built-in one is used."""
+    recipe = pipeline.recipe
+    if recipe.scores_are_cosines:
+        data = training_set(recipe, samples, cohort=[])
+        scorer = fit_scorer(recipe, data, list(range(data.locals)))  # known strangers compete too
+        calibration = calibrate_cosines(scorer, data, strictness)
+    else:
+        data = training_set(recipe, samples, built_in_cohort(recipe) if cohort is None else cohort)
+        if data.identities.max() + 1 < MIN_IDENTITIES:
+            raise EdgefaceError(
+                f"The recipe {recipe.name} has no built-in strangers and needs at least "
+                f"{MIN_IDENTITIES} people. Add photos of other people to the folder 'strangers'."
+            )
+        scorer = fit_scorer(recipe, data, list(range(data.members)))
+        calibration = calibrate_held_out(recipe, data, strictness)
+    counts = tuple(len(own) for own in samples.members.values())
+    return Model(pipeline, tuple(samples.members), scorer, calibration, strictness, counts), data
+
+
+def _require_faces(gallery: Gallery, samples: Samples, notes: list[Note]) -> None:
+    lines = []
+    for person, recordings in gallery.members.items():
+        if not samples.members[person]:
+            lines.append(
+                f"{person.name} has no usable face. Add a clear photo, or remove the folder."
+            )
+            files = {file for recording in recordings for file in recording.files}
+            lines += [f"  {note.path}: {note.reason}" for note in notes if note.path in files]
+    if lines:
+        raise EdgefaceError("\n".join(lines))
