@@ -21,7 +21,9 @@ CLOSE_UP_SEARCH_PX = 192
 MAX_FACES_IN_PHOTO = 100
 
 # A replaced model shares the old one's networks: a second SFace would double the memory.
-_haar, _yunet, _sface = (lru_cache(maxsize=1)(part) for part in (Haar, YuNet, SFace))
+_haar = lru_cache(maxsize=1)(Haar)
+_yunet = lru_cache(maxsize=1)(YuNet)
+_sface = lru_cache(maxsize=1)(SFace)
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,9 +41,9 @@ def review(model: Model, data: TrainingSet) -> Review:
     folds = np.full(len(data.identities), -1)
     for member in range(data.members):
         own = data.identities == member
-        recordings = np.unique(data.recordings[own], return_inverse=True)[1]
-        if recordings.any():
-            folds[own] = recordings % FOLDS
+        numbers = np.unique(data.recordings[own], return_inverse=True)[1]
+        if numbers.any():
+            folds[own] = numbers % FOLDS
     for fold in np.unique(folds[folds >= 0]):
         scorer = fit_scorer(model.recipe, data.rows(folds != fold), list(range(columns)))
         scores[np.flatnonzero(folds == fold)] = scorer.scores(data.originals[folds == fold])
@@ -73,12 +73,9 @@ def review(model: Model, data: TrainingSet) -> Review:
 def members_among_strangers(model: Model, samples: Samples) -> list[Note]:
     """Files in strangers/ that a member would have matched. They stay: the owner said "not me"."""
     notes = {}
-    members = len(model.people)
     for stranger in samples.strangers:
-        scores = model.scorer.scores(matrix(stranger))[:, :members]
-        for sample, margins in zip(
-            stranger, scores - model.calibration.accept[:members], strict=True
-        ):
+        excess = model.scorer.scores(matrix(stranger)) - model.calibration.accept
+        for sample, margins in zip(stranger, excess[:, : len(model.people)], strict=True):
             if margins.max() >= 0:
                 name = model.people[margins.argmax()].name
                 reason = f"looks like {name}; it stays a stranger, so move it if it is them"
