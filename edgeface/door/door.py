@@ -6,6 +6,7 @@ from edgeface.door.track import MAX_FACES as MAX_FACES
 from edgeface.door.visit import Portrait, View, Visit
 from edgeface.door.visits import Visits
 from edgeface.model.model import Model
+from edgeface.vision.continuity import glimpse
 from edgeface.vision.dct import appearance
 from edgeface.vision.frame import Frame
 from edgeface.vision.register import portrait
@@ -61,16 +62,16 @@ class Door:
         """Check cheaply that the face is the same, and score it if due. Returns whether it was."""
         model, track = self._visits.model, visit.track
         pipeline, face = model.pipeline, track.face
-        if face.landmarks is not None:
-            track.show(appearance(frame, face.landmarks))
+        track.show(glimpse(frame, face.box))
         if not may_score or frame.time_s < visit.view_due_s:
             return False
         face = pipeline.detector.refine(frame, face)
         quality = pipeline.quality(frame, face)
         owner: Visit | None = None if visit.views else visit
-        if quality.weight and track.appearance is not None:
+        if quality.weight and face.landmarks is not None:
             features = pipeline.features(frame, face)
-            signature = features if pipeline.recipe.features == "sface" else track.appearance
+            sface = pipeline.recipe.features == "sface"
+            signature = features if sface else appearance(frame, face.landmarks)
             view = View(frame.time_s, quality, model.scores(features), signature)
             owner = self._visits.observe(visit, view)
         else:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from edgeface.vision.continuity import continuous
 from edgeface.vision.detector import SAME_PLACE, SAME_SIZE, distance, in_same_place
 from edgeface.vision.types import Array, Face
 
@@ -9,7 +10,6 @@ MAX_FACES = 24  # the largest ones
 SPEED_FACES_PER_S = 4.0
 MAX_REACH_FACES = 2.5
 GAP_S = 0.6  # unseen for this long, a face could have been swapped for another
-SAME_APPEARANCE = 0.55  # between the DCT vectors of consecutive looks
 
 
 @dataclass(eq=False)
@@ -19,7 +19,7 @@ class Track:
     viewed_s: float = float("-inf")  # when it was last scored
     sightings: int = 1
     best_confidence: float = 0.0
-    appearance: Array | None = None
+    glimpse: Array | None = None
     broken: bool = False  # since it was last scored, something happened that could hide a swap
 
     def move(self, face: Face, now_s: float) -> None:
@@ -29,10 +29,9 @@ class Track:
         if face.landmarks is not None:
             self.best_confidence = max(self.best_confidence, face.confidence)
 
-    def show(self, appearance: Array) -> None:
-        if self.appearance is not None:
-            self.broken |= bool(appearance @ self.appearance < SAME_APPEARANCE)
-        self.appearance = appearance
+    def show(self, glimpse: Array) -> None:
+        self.broken |= self.glimpse is not None and not continuous(self.glimpse, glimpse)
+        self.glimpse = glimpse
 
     def could_reach(self, face: Face, now_s: float) -> bool:
         small, large = sorted((face.box.side, self.face.box.side))

@@ -17,7 +17,6 @@ VIEWS_KEPT = 8
 EAGER_VIEWS = 12  # an undecided visit gets this many views at the full rate
 SLOW_VIEW_S = 1.0
 RECHECK_S = 5.0  # a decided visit whose face has shown no break
-DOUBT_VIEW_S = 0.25
 MIN_CONFIDENCE = 0.8  # a face must reach this once, and be seen twice, to count as a visit
 PORTRAIT_SPACING_S = 0.5
 
@@ -75,14 +74,16 @@ class Visit:
     @property
     def view_due_s(self) -> float:
         """When to score this face next, which is the costly step."""
-        if not self.views or self.challenger:
-            return self.track.viewed_s
-        wait_s = RECHECK_S if self.person else SLOW_VIEW_S
-        if not self.person and self.evidence.latest.member is not None:
-            wait_s = 0.0 if self.frames < EAGER_VIEWS else DOUBT_VIEW_S
-        elif self.eager or not self.evidence.view_interval_s:
-            wait_s = self.evidence.view_interval_s
-        return self.track.viewed_s + (min(wait_s, DOUBT_VIEW_S) if self.track.broken else wait_s)
+        promising = self.evidence.latest.member is not None
+        if not self.views or self.challenger or not self.evidence.view_interval_s:
+            wait_s = 0.0
+        elif self.person:
+            wait_s = SLOW_VIEW_S if self.track.broken else RECHECK_S
+        elif promising:
+            wait_s = 0.0 if self.frames < EAGER_VIEWS else self.evidence.view_interval_s
+        else:
+            wait_s = self.evidence.view_interval_s if self.eager else SLOW_VIEW_S
+        return self.track.viewed_s + wait_s
 
     def add(self, view: View) -> None:
         self.views.append(view)

@@ -22,7 +22,7 @@ def block_dct(grey: Image) -> Array:
 
 
 def appearance(frame: Frame, landmarks: Array) -> Array:
-    """A nearly free vector of unit length that changes abruptly when the face does."""
+    """A cheap vector of unit length, alike for like views of one face."""
     return unit(block_dct(register_by_eyes(frame, landmarks)))
 
 
