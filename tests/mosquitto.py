@@ -140,3 +140,15 @@ class Mosquitto:
 
     def __exit__(self, *_):
         self.kill()
+
+
+def certificate(folder, name):
+    """A self-signed certificate for the loopback address, and its key."""
+    files = folder / f"{name}.crt", folder / f"{name}.key"
+    request = (
+        f"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN={name}"
+        f" -addext subjectAltName=IP:{HOST}"
+    )
+    command = [needs.program("openssl"), *request.split(), "-out", files[0], "-keyout", files[1]]
+    subprocess.run(command, check=True, capture_output=True)
+    return files

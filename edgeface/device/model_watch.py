@@ -39,6 +39,7 @@ class ModelWatch:
     def _load(self) -> None:
         try:
             model = load_model(self.path)
+            model.pipeline.load()
         except (EdgefaceError, OSError) as error:
             self.error, self.refusals = str(error), self.refusals + 1
         else:

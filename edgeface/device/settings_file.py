@@ -88,6 +88,9 @@ def _section(
         if key in lines:
             raise BadLine(line, f"{key} is already set on line {lines[key]}. Keep one.")
         lines[key] = line
+        after = key_node.end_mark
+        if name == "password" and re.match(r": +[#&]\S", (after.buffer or "")[after.pointer :]):
+            raise BadLine(line, f"{key} begins with a sign that YAML swallows, so quote it.")
         if _is_unset(value):
             continue
         if is_dataclass(types[name]):

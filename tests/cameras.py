@@ -1,0 +1,216 @@
+"""A scene that tests direct, and the cameras and stream servers that film it."""
+
+import base64
+import contextlib
+import http.server
+import itertools
+import subprocess
+import threading
+import time
+import types
+
+import cv2
+import numpy as np
+
+from tests import needs
+from tests.mosquitto import HOST, free_port, is_listening, wait_for
+
+FPS = 15
+LOGIN = "viewer:s3cret%2Fcam"  # as it stands in a URL
+
+
+class Scene:
+    """Shows `empty` until told otherwise. `fault` is None, cut, stalled or frozen."""
+
+    def __init__(self, empty):
+        self.empty, self.fault = empty, None
+        self.size = empty.shape[1], empty.shape[0]
+        self.opened = self.closed = 0
+        self._ticks = itertools.count()
+        self.clear()
+
+    def show(self, images):
+        """Played to and fro, so that a visitor stays for as long as a busy machine needs."""
+        self._images = [*images, *images[::-1]]
+        self._ticks = itertools.count()
+
+    def clear(self):
+        self.show([self.empty])
+
+    def image(self):
+        """The next picture, at a camera's pace. None after a moment, if there is none."""
+        time.sleep(1 / FPS)
+        if self.fault is None:
+            images, tick = self._images, next(self._ticks)
+            image = images[tick % len(images)].copy()
+            image[-16:, -16:] = 40 * (tick % 6)  # stands in for a sensor's noise
+            self._last = image
+        return None if self.fault in ("cut", "stalled") else self._last
+
+    def image_within(self, timeout_s):
+        deadline = time.monotonic() + timeout_s
+        while (image := self.image()) is None:
+            if self.fault == "cut" or time.monotonic() > deadline:
+                break
+        return image
+
+
+@contextlib.contextmanager
+def mjpeg_camera(scene):
+    """An IP camera with a login. Yields its URL."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            expected = base64.b64encode(LOGIN.replace("%2F", "/").encode()).decode()
+            if self.headers["Authorization"] != f"Basic {expected}":
+                return self.answer(401, "WWW-Authenticate", 'Basic realm="camera"')
+            if scene.fault == "cut":
+                return self.answer(503, "Content-Length", "0")
+            self.answer(200, "Content-Type", "multipart/x-mixed-replace;boundary=frame")
+            scene.opened += 1
+            with contextlib.suppress(OSError):
+                while (image := scene.image_within(120)) is not None:
+                    jpeg = cv2.imencode(".jpg", image)[1].tobytes()
+                    head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}"
+                    self.wfile.write(f"{head}\r\n\r\n".encode() + jpeg + b"\r\n")
+            scene.closed += 1
+            return None
+
+        def answer(self, code, *header):
+            self.send_response_only(code)
+            self.send_header(*header)
+            self.end_headers()
+
+    with http.server.ThreadingHTTPServer((HOST, 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield f"http://{LOGIN}@{HOST}:{server.server_port}/stream"
+        finally:
+            scene.fault = "cut"
+            server.shutdown()
+
+
+@contextlib.contextmanager
+def rtsp_camera(scene, folder):
+    """MediaMTX with a login, fed H.264 by FFmpeg. Yields its URL."""
+    port, ffmpeg, over = free_port(), needs.program("ffmpeg"), threading.Event()
+    url = f"rtsp://viewer:s3cret-cam@{HOST}:{port}/door"
+    (folder / "mediamtx.yml").write_text(
+        f"rtspAddress: {HOST}:{port}\nrtspTransports: [tcp]\nreadTimeout: 120s\n"
+        "rtmp: no\nhls: no\nwebrtc: no\nsrt: no\npaths: {door: {}}\n"
+        "authInternalUsers:\n- {user: viewer, pass: s3cret-cam,"
+        " permissions: [{action: read}, {action: publish}]}\n"
+    )
+    encode = (
+        f"-v quiet -use_wallclock_as_timestamps 1 -probesize 32 -f rawvideo -pix_fmt bgr24"
+        f" -s {scene.size[0]}x{scene.size[1]} -i - -fps_mode passthrough -c:v libx264 -threads 1"
+        # Lossless, so that a frozen picture decodes the same every time.
+        f" -preset ultrafast -tune zerolatency -qp 0 -g {FPS} -pix_fmt yuv420p"
+        f" -f rtsp -rtsp_transport tcp {url}"
+    )
+
+    def feed():
+        while not over.is_set():
+            if scene.image() is None:
+                continue
+            encoder = subprocess.Popen([ffmpeg, *encode.split()], stdin=subprocess.PIPE, bufsize=0)
+            with contextlib.suppress(OSError), encoder:
+                while (image := scene.image_within(120)) is not None:
+                    encoder.stdin.write(image.tobytes())
+                encoder.kill()
+
+    command = [needs.program("mediamtx"), folder / "mediamtx.yml"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=folder) as server:
+        feeder = threading.Thread(target=feed)
+        try:
+            wait_for(lambda: is_listening(port))
+            feeder.start()
+            yield url
+        finally:
+            over.set()
+            scene.fault = "cut"
+            server.kill()
+            feeder.join()
+
+
+def v4l2_capture(scene, formats=("YUYV", "MJPG")):
+    """Stands in for cv2.VideoCapture, as OpenCV's cap_v4l.cpp behaves with a webcam."""
+
+    class Capture:
+        paths = []  # noqa: RUF012
+
+        def __init__(self, path, backend):
+            assert backend == cv2.CAP_V4L2
+            self.paths.append(path)
+            self.format, self.convert = cv2.VideoWriter.fourcc(*formats[0]), True
+            scene.opened += 1
+
+        def set(self, key, value):
+            if key == cv2.CAP_PROP_FOURCC:
+                if value not in [cv2.VideoWriter.fourcc(*name) for name in formats]:
+                    return False
+                self.format = value
+            elif key == cv2.CAP_PROP_CONVERT_RGB:
+                self.convert = bool(value)
+            return True
+
+        def get(self, key):  # it grants its own size, whatever was asked
+            sizes = {cv2.CAP_PROP_FRAME_WIDTH: 0, cv2.CAP_PROP_FRAME_HEIGHT: 1}
+            return float(scene.size[sizes[key]] if key in sizes else self.format)
+
+        def grab(self):
+            self.image = scene.image_within(5)
+            return self.image is not None
+
+        def retrieve(self):
+            if self.convert:
+                return True, self.image
+            assert self.format == cv2.VideoWriter.fourcc(*"MJPG"), "this would be raw YUYV"
+            return True, cv2.imencode(".jpg", self.image)[1].reshape(1, -1)
+
+        def release(self):
+            scene.closed += 1
+
+    return Capture
+
+
+def picamera2_module(scene):
+    """Stands in for picamera2 0.3.38, with the signatures and the traps of its source."""
+
+    class Picamera2:
+        @staticmethod
+        def global_camera_info():
+            return [] if scene.fault == "cut" else [{"Num": 0}]
+
+        def __init__(self, camera_num=0):
+            if scene.opened > scene.closed:
+                raise RuntimeError("Camera __init__ sequence did not complete.")
+            scene.opened += 1
+            self.started = self.job_pending = False
+
+        def create_video_configuration(self, main=None, buffer_count=6, controls=None):
+            return {"main": {"format": "XBGR8888", "size": (1280, 720)} | (main or {})}
+
+        def configure(self, camera_config=None):
+            self.format = camera_config["main"]["format"]
+
+        def start(self, config=None, show_preview=False):
+            self.started = True
+
+        def capture_array(self, name="main", wait=None, signal_function=None):
+            assert self.started
+            assert isinstance(wait, float), "this would wait for ever"
+            if (image := scene.image_within(wait)) is None:
+                self.job_pending = True
+                raise TimeoutError
+            order = {"RGB888": [0, 1, 2], "BGR888": [2, 1, 0], "XBGR8888": [2, 1, 0, 0]}
+            return np.ascontiguousarray(image[..., order[self.format]])
+
+        def cancel_all_and_flush(self):
+            self.job_pending = False
+
+        def close(self):
+            assert not self.job_pending, "stopping would queue behind the capture for ever"
+            scene.closed += 1
+
+    return types.SimpleNamespace(Picamera2=Picamera2)
