@@ -7,7 +7,10 @@ from typing import Annotated
 import typer
 
 from edgeface import __version__
-from edgeface.cli import weights
+from edgeface.cli import model, remote, weights
+from edgeface.cli.demo import demo
+from edgeface.cli.doctor import doctor
+from edgeface.cli.enroll import enroll
 from edgeface.cli.identify import identify
 from edgeface.cli.run import run
 from edgeface.cli.train import train
@@ -19,9 +22,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they can print local variables, passwords among them
     rich_markup_mode=None,
 )
+app.command()(demo)
 app.command()(train)
 app.command()(identify)
 app.command()(run)
+app.command()(enroll)
+app.command()(doctor)
+app.command()(remote.sync)
+app.command()(remote.pull)
+app.command(hidden=True)(remote.remote)
+app.add_typer(model.app, name="model")
 app.add_typer(weights.app, name="weights")
 
 

@@ -1,0 +1,1 @@
+"""From the laptop to the doors over SSH: models out, stored visits back."""

@@ -1,0 +1,83 @@
+"""The laptop's end: the same request to each door in turn, and one result for each."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from slugify import slugify
+
+from edgeface.device.visit_store import Visit, write_visit
+from edgeface.errors import EdgefaceError
+from edgeface.model.file import load_model
+from edgeface.remote.messages import Request
+from edgeface.remote.ssh import Ssh
+
+LEDGER = ".pulled"  # so that a visit that was moved or deleted does not come back
+
+
+@dataclass(frozen=True)
+class Result:
+    host: str
+    ok: bool
+    text: str
+
+    def __str__(self) -> str:
+        text = "".join(letter if letter.isprintable() else " " for letter in self.text)
+        return f"{self.host}: {'ok' if self.ok else 'FAILED'}: {text}"
+
+
+def sync(
+    model: Path | None, hosts: Iterable[str], ssh: Ssh, erase_previous: bool, wait_s: float
+) -> Iterator[Result]:
+    """Install `model` on each door. With None, roll each door back."""
+    data = b""
+    if model is not None:
+        load_model(model)  # a damaged file fails here, before any door is touched
+        data = model.read_bytes()
+    request = Request(
+        action="rollback" if model is None else "install",
+        model_name=ascii(model.name) if model else "",
+        model_bytes=len(data),
+        erase_previous=erase_previous,
+        wait_s=wait_s,
+    )
+    return _on_each(hosts, lambda host: [*ssh.ask(host, request, data)][-1].text)
+
+
+def pull(hosts: Iterable[str], ssh: Ssh, folder: Path) -> Iterator[Result]:
+    """Fetch the visits that `folder` has not had yet. The doors keep their copies."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (folder / LEDGER).touch(mode=0o600)
+    return _on_each(hosts, lambda host: _pull_from(host, ssh, folder))
+
+
+def _pull_from(host: str, ssh: Ssh, folder: Path) -> str:
+    known = frozenset((folder / LEDGER).read_text().split())
+    outcomes: Counter[str] = Counter()
+    for reply in ssh.ask(host, Request(action="pull", known_visits=known)):
+        if reply.visit is not None:
+            place = _place(folder, host, reply.visit)
+            place.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not place.exists():
+                write_visit(place, reply.visit, reply.jpegs)
+            with (folder / LEDGER).open("a") as ledger:
+                print(reply.visit.id, file=ledger)
+            outcomes[reply.visit.outcome] += 1
+    counts = ", ".join(f"{count} {outcome}" for outcome, count in sorted(outcomes.items()))
+    return f"New visits: {counts or 'none'}. {reply.text}".strip()
+
+
+def _place(folder: Path, host: str, visit: Visit) -> Path:
+    """The name is unique, so that moving the folder into a gallery overwrites nothing."""
+    door = slugify(host.rpartition("@")[2], max_length=40)
+    name = f"{visit.time.astimezone():%Y-%m-%d_%H%M%S}_{door}_{visit.id[-8:]}"
+    return folder / visit.outcome / (visit.person or "") / name
+
+
+def _on_each(hosts: Iterable[str], job: Callable[[str], str]) -> Iterator[Result]:
+    for host in hosts:  # in turn, since ssh may ask for a password or about a host key
+        try:
+            yield Result(host, True, job(host))
+        except EdgefaceError as error:
+            yield Result(host, False, str(error))

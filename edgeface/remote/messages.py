@@ -1,0 +1,42 @@
+"""What laptop and door say to each other: one request in, lines of JSON out.
+
+Everything travels on the standard streams, so no name ever meets a remote shell.
+"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from edgeface.device.visit_store import Visit
+from edgeface.model.file import MAX_MODEL_BYTES
+
+MARK = b"edgeface: "  # starts each reply, since a login script may print as well
+MAX_REQUEST_BYTES = 50_000_000  # the ids of a million visits
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, ser_json_bytes="base64", val_json_bytes="base64", protected_namespaces=()
+    )
+
+
+class Request(Message):
+    """An install is followed by the model's bytes."""
+
+    action: Literal["install", "rollback", "pull"]
+    config: Path | None = None
+    model_name: str = ""
+    model_bytes: Annotated[int, Field(ge=0, le=MAX_MODEL_BYTES)] = 0
+    erase_previous: bool = False
+    wait_s: float = 60.0
+    known_visits: frozenset[str] = frozenset()
+
+
+class Reply(Message):
+    """Either one stored visit, or the result, which comes last."""
+
+    visit: Visit | None = None
+    jpegs: list[bytes] = []
+    ok: bool = True
+    text: str = ""
