@@ -1,0 +1,70 @@
+"""What the subscriber received, beside who really came."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from edgeface.demo.clip import Visit
+
+Message = dict[str, Any]
+Mark = Literal["right", "no answer", "wrong", "wrong name"]
+
+
+@dataclass(frozen=True)
+class Result:
+    visit: Visit
+    messages: list[Message]
+
+    @property
+    def came(self) -> str:
+        return self.visit.name or "a stranger"
+
+    @property
+    def decisions(self) -> list[Message]:
+        return [message for message in self.messages if message["event_type"] != "left"]
+
+    @property
+    def said(self) -> str:
+        answers = dict.fromkeys(message["name"] or "stranger" for message in self.decisions)
+        return ", then ".join(answers) or ("unsure" if self.messages else "nothing")
+
+    @property
+    def answered_s(self) -> float | None:
+        """On the clip's clock."""
+        times_s = [m["source_time_s"] for m in self.decisions if m["name"]]
+        return min(times_s or [m["source_time_s"] for m in self.decisions], default=None)
+
+    @property
+    def detail(self) -> str:
+        if self.answered_s is not None:
+            return f"after {self.answered_s - self.visit.start_s:.1f} s"
+        return self.messages[-1]["reason"] if self.messages else "no face was found"
+
+    @property
+    def mark(self) -> Mark:
+        names = {message["name"] for message in self.decisions} - {None}
+        if names - {self.visit.name}:
+            return "wrong name"
+        if not self.decisions:
+            return "no answer"
+        return "right" if names or not self.visit.name else "wrong"
+
+
+def match(visits: Sequence[Visit], messages: Sequence[Message]) -> list[Result]:
+    """Visitors come one at a time, so each message is about the latest to have arrived."""
+    results = [Result(visit, []) for visit in visits]
+    for message in messages:
+        arrived = sum(visit.start_s <= message["source_time_s"] for visit in visits)
+        results[max(0, arrived - 1)].messages.append(message)
+    return results
+
+
+def summary(results: Sequence[Result]) -> str:
+    members = Counter(result.mark for result in results if result.visit.name)
+    strangers = Counter(result.mark for result in results if not result.visit.name)
+    return (
+        f"Members named: {members['right']} of {members.total()}. "
+        f"Strangers reported: {strangers['right']} of {strangers.total()}. "
+        f"Wrong names: {(members + strangers)['wrong name']}."
+    )
