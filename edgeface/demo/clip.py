@@ -17,6 +17,8 @@ SIZE = (640, 480)
 FPS = 15
 VISIT_S = 4.0
 HEAD_SCALES = (1.1, 1.9)  # on arrival and on leaving
+# The right half of a coat, in the photo's pixels from the centre of the face.
+SHOULDER = np.array([(26, 52), (40, 63), (72, 73), (86, 83), (95, 100), (101, 135), (106, 260)])
 NOISE_LEVELS = 3.0
 NOISE_PATTERNS = 23
 
@@ -83,8 +85,9 @@ def _porch() -> Image:
 
 
 def _draw_visitor(image: Image, visit: Visit, progress: float) -> None:
-    photo = orl_photo(visit.person, visit.photos[int(progress * len(visit.photos))], margin_px=0)
-    height, width = photo.shape[:2]
+    number = visit.photos[int(progress * len(visit.photos))]
+    photo = orl_photo(visit.person, number, margin_px=0)[..., 0]
+    height, width = photo.shape
     scale = float(np.interp(progress, (0, 1), HEAD_SCALES))
     x, y = SIZE[0] / 2 + 16 * np.sin(progress * 9), 205 + 4 * np.sin(progress * 25)
 
@@ -93,12 +96,12 @@ def _draw_visitor(image: Image, visit: Visit, progress: float) -> None:
         cv2.ellipse(on, (centre, axes, 0), shade, cv2.FILLED, cv2.LINE_AA)
 
     coat = 45 + visit.person * 17 % 50
-    oval(image, 105, 88, 52, coat)
-    oval(image, 215, 98, 150, coat)
-    oval(image, 46, 23, 20, 105)  # the neck
+    shoulders = np.vstack([SHOULDER * (-1, 1), SHOULDER[::-1]]) * scale + (x, y)
+    cv2.fillPoly(image, [shoulders.round().astype(np.int32)], coat, cv2.LINE_AA)
+    oval(image, 48, 24, 24, 110)  # the neck
     outline = np.zeros_like(image)
     oval(outline, 0, 0.48 * width, 0.51 * height, 255)
     place = np.array([[scale, 0, x - scale * width / 2], [0, scale, y - scale * height / 2]])
-    head = cv2.warpAffine(photo[..., 0], place, SIZE, borderMode=cv2.BORDER_REPLICATE)
+    head = cv2.warpAffine(photo, place, SIZE, borderMode=cv2.BORDER_REPLICATE)
     share = cv2.blur(outline, (5, 5)).astype(np.float32) / 255
     image[:] = cv2.blendLinear(head, image, share, 1 - share)

@@ -56,7 +56,7 @@ def draw_visits(results: Sequence[Result], recipe: str, path: Path) -> None:
         visit, (symbol, colour) = result.visit, MARKS[result.mark]
         moment_s = min(result.answered_s or visit.start_s + VISIT_S / 2, visit.end_s - 0.1)
         write(x, y - 0.1, f"At {visit.start_s:.0f} s: {result.came}", 11, FAINT)
-        show(x, y, door_view([visit], moment_s)[30:390, 80:560], VIEW)
+        show(x, y, door_view([visit], moment_s)[60:390, 100:540], VIEW)
         page.add_patch(Rectangle((x, y + VIEW), CARD, BANNER, color=colour, linewidth=0))
         size = 14 if len(result.said) < 16 else 10
         write(x + 0.14, y + VIEW + 0.33, f"{symbol} {result.said}", size, "white", bold=True)

@@ -37,9 +37,13 @@ class Result:
 
     @property
     def detail(self) -> str:
-        if self.answered_s is not None:
-            return f"after {self.answered_s - self.visit.start_s:.1f} s"
-        return self.messages[-1]["reason"] if self.messages else "no face was found"
+        if not self.messages:
+            return "no face was found"
+        visits = len({message["visit_id"] for message in self.messages})
+        split = f", as {visits} visits" if visits > 1 else ""
+        if self.answered_s is None:
+            return f"{self.messages[-1]['reason']}{split}"
+        return f"after {self.answered_s - self.visit.start_s:.1f} s{split}"
 
     @property
     def mark(self) -> Mark:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
+from textwrap import fill, indent
 
 from rich.console import Console
 from rich.table import Table
@@ -23,16 +24,16 @@ EVENTS = topic(DEVICE, "event")
 MARKER = ".edgeface-demo"
 STYLES = {"right": "green", "no answer": "yellow", "wrong": "red", "wrong name": "bold red"}
 ABOUT_DCT = """\
-This was the recipe dct, which needs no download. It wants many more photos than these, and says
-`unsure` rather than guess. A real door should use sface, which the first command below installs.
+This was the recipe dct, which needs no download but fails when the light
+changes. A real door should use sface: `edgeface weights fetch` installs it.
 """
 NEXT_STEPS = """\
 Next, with a real camera:
   source {activate}
   edgeface weights fetch
-  edgeface enroll gallery "Your name" --source 0   # or put 5 photos in gallery/Your name/
+  edgeface enroll gallery "Your name" --source 0  # or add 5 photos by hand
   edgeface train gallery -o home.edgeface
-  edgeface run --model home.edgeface --source 0    # add --mqtt mqtt://HOST:1883 to publish"""
+  edgeface run --model home.edgeface --source 0   # --mqtt mqtt://HOST:1883"""
 
 console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 
@@ -58,8 +59,10 @@ def run_demo(folder: Path, recipe: str) -> None:
     results = match(household.VISITS, messages)
     _show(results)
     draw_visits(results, recipe, folder / "visits.png")
-    print(f"A picture of the visits: {folder / 'visits.png'}")
-    print(f"All {len(messages)} messages in full: {folder / 'events.jsonl'}\n")
+    if messages:
+        print(f"The first of the {len(messages)} messages, all in {folder / 'events.jsonl'}:")
+        print(indent(fill(json.dumps(messages[0]), 76), "   "))
+    console.print(f"\nA picture of the visits: {folder / 'visits.png'}\n", style="bold")
     if recipe == "dct":
         print(ABOUT_DCT)
     activate = Path(sys.prefix) / "bin/activate"
