@@ -11,6 +11,7 @@ from edgeface.cli import model, remote, weights
 from edgeface.cli.demo import demo
 from edgeface.cli.doctor import doctor
 from edgeface.cli.enroll import enroll
+from edgeface.cli.evaluate import evaluate
 from edgeface.cli.identify import identify
 from edgeface.cli.run import run
 from edgeface.cli.train import train
@@ -25,6 +26,7 @@ app = typer.Typer(
 app.command()(demo)
 app.command()(train)
 app.command()(identify)
+app.command()(evaluate)
 app.command()(run)
 app.command()(enroll)
 app.command()(doctor)

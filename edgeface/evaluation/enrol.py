@@ -1,0 +1,94 @@
+"""Training on one side of a split, by the steps of `edgeface train`."""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from edgeface.errors import EdgefaceError
+from edgeface.evaluation.dataset import Dataset, RegisteredPipeline, Subject, Take
+from edgeface.evaluation.splits import Round, Takes
+from edgeface.model.model import Model
+from edgeface.model.pipeline import Pipeline
+from edgeface.model.recipes import Strictness
+from edgeface.training.collect import Collector
+from edgeface.training.extract import Extractor, Sighting
+from edgeface.training.gallery import Recording
+from edgeface.training.misfiled import remove_misfiled
+from edgeface.training.samples import Sample, Samples, built_in_cohort, matrix
+from edgeface.training.train import fit_model
+from edgeface.vision.features import unit
+
+# The cosine from which a face is taken for one of the cohort's own photos, re-saved or resized.
+SAME_PHOTO = {"dct": 0.8, "sface": 0.7}
+
+Cohort = list[list[Sample]]
+
+
+class Replay(Extractor):
+    """Shows training the faces of some takes, and nothing else of their files."""
+
+    def __init__(self, takes: list[Take]) -> None:
+        self._sightings = defaultdict[Path, list[Sighting]](list)
+        files = defaultdict[Path, dict[Path, None]](dict)
+        for take in sorted(takes, key=lambda take: take.path):
+            for shot in take.shots:
+                self._sightings[shot.file] += shot.sightings
+                files[take.path][shot.file] = None
+        self.recordings = [Recording(path, tuple(own)) for path, own in files.items()]
+
+    def sightings(self, path: Path, digest: str, augment: bool) -> list[Sighting]:
+        seen = self._sightings[path]
+        return seen if augment else [replace(each, variants=each.variants[:1]) for each in seen]
+
+
+def member_samples(members: Takes) -> Samples:
+    samples = Samples({})
+    for subject, takes in sorted(members.items(), key=lambda item: item[0].person.id):
+        replay = Replay(takes)
+        samples.members[subject.person] = Collector(replay).member(replay.recordings)
+    return samples
+
+
+def stranger_samples(subject: Subject) -> list[list[Sample]]:
+    replay = Replay(subject.takes)
+    files = tuple(file for recording in replay.recordings for file in recording.files)
+    return Collector(replay).strangers(Recording(subject.takes[0].path, files))
+
+
+def samples_of(split: Round) -> Samples:
+    samples = member_samples(split.members)
+    samples.strangers = [own for each in split.known_strangers for own in stranger_samples(each)]
+    return samples
+
+
+def enrol(pipeline: Pipeline, split: Round, strictness: Strictness, cohort: Cohort) -> Model | None:
+    """Members with no usable face are left out, so their tests fail. None if that is all."""
+    samples = samples_of(split)
+    if pipeline.recipe.features == "sface":
+        remove_misfiled(samples)
+    samples.members = {person: own for person, own in samples.members.items() if own}
+    try:
+        return fit_model(pipeline, samples, strictness, cohort)[0] if samples.members else None
+    except EdgefaceError as error:
+        raise EdgefaceError(f"{error} To evaluate takes one more, as a stranger.") from None
+
+
+def unrelated_cohort(dataset: Dataset) -> Cohort:
+    """The built-in strangers, less any who are in the data set, under whatever name."""
+    recipe = dataset.pipeline.recipe
+    if isinstance(dataset.pipeline, RegisteredPipeline):
+        return []  # aligned in another way: they could be neither compared with nor recognised
+    cohort = built_in_cohort(recipe)
+    faces = [
+        sighting.variants[0]
+        for subject in dataset.subjects
+        for shot in subject.shots
+        for sighting in shot.sightings
+        if sighting.weight
+    ]
+    if not cohort or not faces:
+        return cohort
+    vectors, limit = unit(np.array(faces)), SAME_PHOTO[recipe.features]
+    return [own for own in cohort if (vectors @ unit(matrix(own)).T).max() < limit]
