@@ -1,0 +1,170 @@
+"""The clips and galleries. Each is made once and kept in the work folder."""
+
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice, product, repeat
+from pathlib import Path
+
+import cv2
+import numpy as np
+from runs import Record
+
+from edgeface.demo import household
+from edgeface.demo.clip import through_a_sensor, write_door_clip, write_mjpeg
+from edgeface.demo.orl import COHORT_PEOPLE, FREE_PEOPLE, PHOTOS, orl_photo
+from edgeface.errors import EdgefaceError
+from edgeface.training.gallery import scan_gallery
+from edgeface.vision.types import Image
+from edgeface.vision.video import read_video
+
+ORL_CLIP_S = 120
+RECORDINGS = 4  # of each member, in the paper
+
+
+def kept(path: Path, make: Callable[[Path], object]) -> Path:
+    """Made under another name first, so that an interrupted run leaves nothing half made."""
+    if not path.exists():
+        print(f"Making {path}", file=sys.stderr)
+        draft = path.with_name(f"draft-{path.name}")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.rmtree(draft, ignore_errors=True)
+        make(draft)
+        draft.rename(path)
+    return path
+
+
+@dataclass(frozen=True)
+class Material:
+    work: Path
+    original: Path  # the door clip, from which the other scenes are derived
+    gallery: Path
+    truth_file: Path | None
+    seconds: float | None  # use only this much of it
+
+    @cached_property
+    def shape(self) -> tuple[int, float, str]:
+        """The number of frames used, their rate and their size."""
+        times_s = []
+        for frame in read_video(self.original):
+            if self.seconds and frame.time_s >= self.seconds:
+                break
+            times_s.append(frame.time_s)
+            size = "x".join(map(str, frame.size))
+        if len(times_s) < 2:
+            raise EdgefaceError(f"{self.original} is too short to measure.")
+        return len(times_s), (len(times_s) - 1) / (times_s[-1] - times_s[0]), size
+
+    def truth(self, scene: str) -> list[Record] | None:
+        if scene in ("empty", "moving"):
+            return []
+        if not self.truth_file:
+            return None
+        count, fps, _ = self.shape
+        visits = json.loads(self.truth_file.read_text())
+        return [visit for visit in visits if visit["start_s"] < count / fps]
+
+    def clip(self, scene: str) -> Path:
+        count, fps, _ = self.shape
+        if scene == "door" and not self.seconds:
+            return self.original
+        stat = self.original.stat()
+        origin = f"{self.original.resolve()} {stat.st_size} {stat.st_mtime} {count}"
+        folder = self.work / f"clips-{hashlib.sha256(origin.encode()).hexdigest()[:8]}"
+        if scene == "h264":
+            return kept(folder / "h264.mp4", self._write_h264)
+        images = {
+            "door": self._images,
+            "one-frame": lambda: islice(self._images(), 1),
+            "empty": lambda: through_a_sensor(repeat(self._background(), count), fps),
+            "moving": lambda: through_a_sensor(self._windy(), fps),
+            "640x480": lambda: through_a_sensor(map(_fitted, self._images(), repeat((640, 480)))),
+            "1080p": lambda: through_a_sensor(map(_fitted, self._images(), repeat((1920, 1080)))),
+        }[scene]
+        return kept(folder / f"{scene}.avi", lambda path: write_mjpeg(path, images(), fps))
+
+    def crowd(self, members: int) -> Path:
+        """The gallery, filled up with members of one ORL photo each who never come."""
+        folder, own = self.work / f"gallery-{members}", len(scan_gallery(self.gallery).members)
+        if own > members:
+            raise EdgefaceError(f"The scenario 'members' needs at most {members} in the gallery.")
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        for entry in self.gallery.iterdir():
+            (folder / entry.name).symlink_to(entry.resolve())
+        for photo, person in islice(product(PHOTOS, COHORT_PEOPLE), members - own):
+            _write(folder / f"extra {person}-{photo}" / "1.png", orl_photo(person, photo))
+        return folder
+
+    def _images(self) -> Iterator[Image]:
+        return (frame.image() for frame in islice(read_video(self.original), self.shape[0]))
+
+    def _background(self) -> Image:
+        """What is left when everything that comes and goes is taken away."""
+        spread = islice(read_video(self.original), 0, None, max(1, self.shape[0] // 15))
+        return np.median([frame.image() for frame in islice(spread, 15)], axis=0).astype(np.uint8)
+
+    def _windy(self) -> Iterator[Image]:
+        """The shadows of leaves, swaying over the whole picture."""
+        background, (count, fps, _) = self._background(), self.shape
+        height, width = background.shape[:2]
+        leaves = np.random.default_rng(0).choice(np.array([170, 255], np.uint8), (18, 24))
+        light = cv2.resize(cv2.merge([leaves] * 3), (width, height), interpolation=cv2.INTER_CUBIC)
+        for time_s in np.arange(count) / fps:
+            shift = round(height / 20 * np.sin(2.3 * time_s)), round(width / 20 * np.cos(time_s))
+            yield cv2.multiply(background, np.roll(light, shift, axis=(0, 1)), scale=1 / 255)
+
+    def _write_h264(self, path: Path) -> None:
+        # As an IP camera sends it: no B-frames, a key frame every 30, about 1 Mbit/s.
+        options = "-an -c:v libx264 -preset veryfast -pix_fmt yuv420p -bf 0 -g 30 -b:v 1M"
+        source = ["-i", str(self.original.absolute()), "-frames:v", str(self.shape[0])]
+        command = ["ffmpeg", "-v", "error", "-y", *source, *options.split(), str(path.absolute())]
+        subprocess.run(command, stdin=subprocess.DEVNULL, check=True)
+
+
+def write_orl_door(folder: Path) -> None:
+    """The demo's visits, spread over two minutes."""
+    stretch = ORL_CLIP_S / household.CLIP_S
+    visits = [replace(visit, start_s=visit.start_s * stretch) for visit in household.VISITS]
+    household.write_gallery(folder / "gallery")
+    write_door_clip(folder / "door.avi", visits, ORL_CLIP_S)
+    truth = [{"person": v.name, "start_s": v.start_s, "end_s": v.end_s} for v in visits]
+    (folder / "truth.json").write_text(json.dumps(truth))
+
+
+def write_paper_gallery(folder: Path, scale: float) -> None:
+    """5 members of 600 frames and 25 strangers of 30, times `scale`: ORL photos, each shaken."""
+    random = np.random.default_rng(0)
+
+    def record(path: Path, person: int, photos: range, frames: int) -> None:
+        for index in range(max(1, round(frames * scale))):
+            image = orl_photo(person, photos[index % len(photos)])
+            height, width = image.shape[:2]
+            angle, zoom, light = random.uniform((-6, 0.9, 0.8), (6, 1.1, 1.15))
+            turn = cv2.getRotationMatrix2D((width / 2, height / 2), angle, zoom)
+            image = cv2.warpAffine(image, turn, (width, height), borderMode=cv2.BORDER_REPLICATE)
+            noisy = image * light + random.normal(0, 4, (height, width, 1))
+            _write(path / f"{index:05}.jpg", noisy.clip(0, 255).astype(np.uint8))
+
+    for person, number in product(FREE_PEOPLE[:5], range(RECORDINGS)):
+        path = folder / f"member {person}" / str(number)
+        record(path, person, PHOTOS[number::RECORDINGS], 600 // RECORDINGS)
+    for person in COHORT_PEOPLE:
+        record(folder / "strangers" / str(person), person, PHOTOS, 30)
+
+
+def _fitted(image: Image, size: tuple[int, int]) -> Image:
+    """Scaled to the height of `size`, then cut or extended at the sides to its width."""
+    scale = size[1] / image.shape[0]
+    place = np.array([[scale, 0, (size[0] - scale * image.shape[1]) / 2], [0, scale, 0]])
+    return cv2.warpAffine(image, place, size, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _write(path: Path, image: Image) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())

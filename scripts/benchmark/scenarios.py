@@ -1,0 +1,136 @@
+"""What is measured, and the target that each figure is held against."""
+
+import shutil
+import sys
+from dataclasses import dataclass, field
+from functools import cache, partial
+from pathlib import Path
+
+from material import Material, kept, write_paper_gallery
+from report import Report
+from runs import EDGEFACE, HERE, Run, decisions, run, run_in_stages
+
+PEER_NAMES = {"usual": "the usual loop", "dlib": "face_recognition"}
+
+
+@dataclass(eq=False)
+class Scenarios:
+    material: Material
+    peers: dict[str, str]  # each one's Python
+    repeats: int
+    training_scale: float
+    report: Report = field(default_factory=Report)
+
+    def __post_init__(self) -> None:
+        # Scenarios share these, and none is worth doing twice in a run.
+        self._model, self._faces = cache(self._model), cache(self._faces)
+        self._train = cache(self._train)
+
+    def door(self) -> None:
+        ours = self._against_peers("door", "Door clip", at_least=12)
+        self.report.target("Peak memory, sface", ours.peak_mb, " MB", at_most=200)
+
+    def empty(self) -> None:
+        self._against_peers("empty", "Empty scene", at_least=40)
+
+    def moving(self) -> None:
+        self._against_peers("moving", "A scene that never stops moving")
+
+    def h264(self) -> None:
+        if shutil.which("ffmpeg"):
+            self._against_peers("h264", "H.264")
+        else:
+            self.report.notes.append("H.264 was skipped: making its clip needs ffmpeg.")
+
+    def resolution(self) -> None:
+        start_up_s = self._ours("one-frame").cpu_s
+        small, large = (self._ours(size) for size in ("640x480", "1080p"))
+        ratio = (large.cpu_s - start_up_s) / (small.cpu_s - start_up_s)
+        self.report.target("CPU a frame without start-up, 1080p over 640x480", ratio, at_most=4)
+        self.report.target("Peak memory, sface at 1080p", large.peak_mb, " MB", at_most=200)
+
+    def members(self) -> None:
+        few, many = (self._ours("door", members=count) for count in (10, 100))
+        self.report.target("CPU, 100 members over 10", many.cpu_s / few.cpu_s, at_most=1.2)
+
+    def dct(self) -> None:
+        ours = self._ours("door", recipe="dct")
+        self.report.target("Peak memory, dct", ours.peak_mb, " MB", at_most=120)
+
+    def stages(self) -> None:
+        for recipe in ("sface", "dct"):
+            timed = run_in_stages(*self._watch("door", recipe, members=None))
+            self.report.stages(f"edgeface {recipe} on the door clip", timed)
+
+    def training(self) -> None:
+        self._train(self.training_scale)
+
+    def growth(self) -> None:
+        small, large = self._train(self.training_scale), self._train(10 * self.training_scale)
+        what = "Training on ten times the photos"
+        self.report.target(f"{what}: CPU", large.cpu_s / small.cpu_s, at_most=12)
+        self.report.target(f"{what}: peak memory", large.peak_mb / small.peak_mb, at_most=12)
+
+    def _against_peers(self, scene: str, title: str, at_least: float | None = None) -> Run:
+        ours = self._ours(scene)
+        for peer, python in self.peers.items():
+            if peer == "dlib" and scene != "door":
+                continue  # it takes several times the clip's length, whatever is in it
+            clip, name = self.material.clip(scene), PEER_NAMES[peer]
+            theirs = run(python, HERE / "peers.py", peer, "watch", clip, self._faces(peer))
+            self._record(scene, name, theirs)
+            ratio, goal = theirs.cpu_s / ours.cpu_s, at_least if peer == "usual" else None
+            self.report.target(f"{title}: CPU of {name} over edgeface's", ratio, at_least=goal)
+            if scene == "door":
+                self.report.stages(f"{name} on the door clip", theirs)
+        return ours
+
+    def _ours(self, scene: str, recipe: str = "sface", members: int | None = None) -> Run:
+        runs = [run(EDGEFACE, *self._watch(scene, recipe, members)) for _ in range(self.repeats)]
+        median = sorted(runs, key=lambda each: each.cpu_s)[len(runs) // 2]
+        crowd = f", {members} members" if members else ""
+        self._record(scene, f"edgeface {recipe}{crowd}", median)
+        return median
+
+    def _record(self, scene: str, program: str, result: Run) -> None:
+        truth = None if scene == "one-frame" else self.material.truth(scene)
+        self.report.run(scene, program, result, decisions(result.records, truth))
+
+    def _watch(self, scene: str, recipe: str, members: int | None) -> list[object]:
+        model, clip = self._model(recipe, members), self.material.clip(scene)
+        return ["run", "--model", model, "--source", clip]
+
+    def _model(self, recipe: str, members: int | None) -> Path:
+        gallery = self.material.crowd(members) if members else self.material.gallery
+        model = self.material.work / f"{recipe}-{members or 'home'}.edgeface"
+        run(EDGEFACE, "train", gallery, "-o", model, "--recipe", recipe)
+        return model
+
+    def _faces(self, peer: str) -> Path:
+        """Enrolling is left out of a peer's cost, as training is left out of ours."""
+        faces = self.material.work / f"{peer}.npz"
+        run(self.peers[peer], HERE / "peers.py", peer, "enroll", self.material.gallery, faces)
+        return faces
+
+    def _train(self, scale: float) -> Run:
+        work = self.material.work
+        gallery = kept(work / f"paper-{scale:g}", partial(write_paper_gallery, scale=scale))
+        empty_cache = work / "training-cache"
+        shutil.rmtree(empty_cache, ignore_errors=True)
+        command = ["train", gallery, "-o", work / "paper.edgeface", "--recipe", "dct"]
+        stages = [sys.executable, HERE / "stages.py"]
+        result = run("env", f"XDG_CACHE_HOME={empty_cache.absolute()}", *stages, *command)
+        shutil.rmtree(empty_cache, ignore_errors=True)
+        size = "the paper's size" if scale == 1 else f"{scale:g} times the paper's size"
+        self.report.run(f"training at {size}", "edgeface dct", result, ("-", "-", "-"))
+        self.report.stages(f"training at {size}", result)
+        fitting_s = sum(result.stages[stage][0] for stage in ("cluster", "fit", "review"))
+        self.report.target(
+            f"Training at {size}: clustering, fitting and review over extraction",
+            fitting_s / result.stages["extract"][0],
+            at_most=1 if scale == 1 else None,
+        )
+        return result
+
+
+NAMES = [name for name in vars(Scenarios) if name[0] != "_"]
