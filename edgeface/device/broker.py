@@ -56,6 +56,7 @@ class Connection:
             client.tls_set_context(tls_context(settings))
         if will:
             client.will_set(will.topic, will.payload, retain=will.retain)
+        client.on_socket_open = lambda _c, _u, channel: _without_delay(channel)
         client.on_connect = lambda _c, _u, _f, reason, _p: self._answers.append(reason)
         client.on_unsubscribe = lambda *_: self._answers.append(None)
         client.on_message = lambda _c, _u, m: on_message(Message(m.topic, m.payload, m.retain))
@@ -146,6 +147,11 @@ class Connection:
             f"{self._name} hung up. Check whether that port needs mqtt:// or mqtts://, and whether"
             " the broker wants a client certificate."
         )
+
+
+def _without_delay(channel: Any) -> None:
+    """Or an event would wait until the presence before it has been acknowledged."""
+    channel.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
 def login(settings: MqttSettings) -> tuple[str | None, str | None]:

@@ -55,6 +55,7 @@ class MqttPublisher:
         """Publish at once or never."""
         with self._lock:
             self._unsent += name == "event"
+            self._drop_stale()
             self._waiting.append((time.monotonic(), self._message(name, payload)))
         self._ring()
 
@@ -144,20 +145,25 @@ class MqttPublisher:
 
     def _deliver(self, connection: Connection, preamble: list[Message]) -> None:
         with self._lock:
-            now_s = time.monotonic()
-            fresh = [entry for entry in self._waiting if now_s - entry[0] < SEND_WITHIN_S]
-            batch = preamble + [message for _, message in fresh]
-            if self._restate or len(fresh) < len(self._waiting):
+            self._drop_stale()
+            oldest_s = self._waiting[0][0] if self._waiting else time.monotonic()
+            batch = preamble + [message for _, message in self._waiting]
+            if self._restate:
                 batch += [state for state in self._current.values() if state not in batch]
             self._waiting.clear()
             self._restate = False
         for message in batch:
             connection.publish(message)
         # Failing this resets the socket, which discards whatever the network has held up.
-        connection.confirm((fresh[0][0] if fresh else now_s) + DELIVER_WITHIN_S - time.monotonic())
+        connection.confirm(oldest_s + DELIVER_WITHIN_S - time.monotonic())
         with self._lock:
             self._unsent -= sum(m.topic == topic(self._settings.device, "event") for m in batch)
         self._report_unsent()
+
+    def _drop_stale(self) -> None:
+        while self._waiting and time.monotonic() - self._waiting[0][0] > SEND_WITHIN_S:
+            self._waiting.popleft()
+            self._restate = True  # it may have been a state that still holds
 
     def _discovery(self) -> list[Message]:
         with self._lock:

@@ -86,12 +86,14 @@ class LiveSource(Source):
                     self._relay(pictures)
             except CameraFault as fault:
                 self._fail(fault)
+                if fault.state == "frozen":  # it has waited already, and while it was watching
+                    pause_s = FIRST_PAUSE_S
             except (cv2.error, OSError):  # their text can hold the stream's URL
                 self._fail(CameraFault("missing", f"The camera {self._name} failed while reading."))
             except Exception as bug:
                 self._fail(bug)
                 return
-            if time.monotonic() - opened_s > 2 * LONGEST_PAUSE_S or self._frozen_for_s:
+            if time.monotonic() - opened_s > 2 * LONGEST_PAUSE_S:
                 pause_s = FIRST_PAUSE_S
             self._closed.wait(pause_s)
             pause_s = min(2 * pause_s, LONGEST_PAUSE_S)
