@@ -29,7 +29,7 @@ def train(
     from edgeface.training.gallery import scan_gallery
     from edgeface.training.report import print_report
     from edgeface.training.train import train
-    from edgeface.training.weights import choose_recipe, pipeline_for
+    from edgeface.training.weights import choose_recipe, pipeline_for, weights_folder
 
     chosen = choose_recipe(
         recipe,
@@ -45,8 +45,8 @@ def train(
     check_destination(output)
     found, pipeline = scan_gallery(gallery), pipeline_for(chosen)
     if not recipe and chosen.name == "dct":
-        hint = "Using the recipe dct. For a real door, run `edgeface weights fetch` to get sface."
-        print(hint, file=sys.stderr)
+        hint = "For a real door, run `edgeface weights fetch` to get sface."
+        print(f"Using the recipe dct: {weights_folder()} has no weights. {hint}", file=sys.stderr)
     with Progress(console=Console(stderr=True)) as progress:
         task = progress.add_task(f"Training {chosen.name}", total=found.file_count + 1)
         training = train(found, pipeline, strictness, lambda: progress.advance(task))

@@ -1,6 +1,6 @@
 """From a gallery to samples: which face in each picture is the right one."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -45,33 +45,34 @@ class Collector:
         samples = Samples({})
         for person, recordings in gallery.members.items():
             samples.members[person] = self.member(recordings)
+        originals: dict[str, Path] = {}
         for recording in gallery.strangers:
-            samples.strangers += self.strangers(recording)
+            samples.strangers += self.strangers(recording, originals)
         return samples
 
     def member(self, recordings: list[Recording]) -> list[Sample]:
-        pictures = self._pictures(recordings, augment=True)
-        alone = [p.samples(p.prominent) for p in pictures if len(p.prominent) == 1]
-        references = [each for found in alone for each in found] or _recurring_face(pictures)
-        references = every_nth(references, MAX_REFERENCES)
-        samples = []
-        for picture in pictures:
-            samples += _own_face(picture, references)
+        pictures = self._pictures(recordings, {}, augment=True)
+        references = _references(pictures)
+        samples = [each for picture in pictures for each in _own_face(picture, references)]
         self._explain(pictures, samples)
         return samples
 
-    def strangers(self, recording: Recording) -> list[list[Sample]]:
+    def strangers(
+        self, recording: Recording, originals: dict[str, Path] | None = None
+    ) -> list[list[Sample]]:
         """One stranger; but everybody prominent in a single photo is one."""
-        pictures = self._pictures([recording], augment=False)
+        pictures = self._pictures([recording], {} if originals is None else originals, False)
         samples = [each for picture in pictures for each in picture.samples(picture.prominent)]
         self._explain(pictures, samples)
         if len(pictures) == 1:
             return [[sample] for sample in samples]
         return [samples] if samples else []
 
-    def _pictures(self, recordings: list[Recording], augment: bool) -> list[Picture]:
+    def _pictures(
+        self, recordings: list[Recording], originals: dict[str, Path], augment: bool
+    ) -> list[Picture]:
+        """`originals` maps the digests of the files seen so far to the first with each."""
         pictures: list[Picture] = []
-        originals: dict[str, Path] = {}
         for recording in recordings:
             for file in recording.files:
                 by_picture = defaultdict(list)
@@ -109,21 +110,47 @@ class Collector:
                 self.skipped.append(Note(picture.file, reason))
 
 
+def votes(samples: list[Sample]) -> Array:
+    """Each sample's say in whose folder this is.
+
+    A video has one vote however long it is, and n files of one recording have the root of n.
+    """
+    frames = Counter(sample.file for sample in samples)
+    files = Counter({sample.file: sample.recording for sample in samples}.values())
+    return np.array([1 / frames[s.file] / max(1, files[s.recording]) ** 0.5 for s in samples])
+
+
+def representatives(samples: list[Sample]) -> list[Sample]:
+    """At most MAX_REFERENCES, so chosen that no long video crowds out the photos."""
+    if len(samples) <= MAX_REFERENCES:
+        return samples
+    totals = votes(samples).cumsum()
+    marks = (np.arange(MAX_REFERENCES) + 0.5) * totals[-1] / MAX_REFERENCES
+    return [samples[index] for index in np.unique(np.searchsorted(totals, marks))]
+
+
+def _references(pictures: list[Picture]) -> list[Sample]:
+    """Faces that are presumably the folder's person."""
+    alone = [each for p in pictures if len(p.prominent) == 1 for each in p.samples(p.prominent)]
+    recurring = _recurring_face(pictures) if any(len(p.prominent) > 1 for p in pictures) else []
+    enough = len({each.file for each in alone}) >= len({each.file for each in recurring})
+    return representatives(alone if enough else recurring)
+
+
 def _own_face(picture: Picture, references: list[Sample]) -> list[Sample]:
     """The face that agrees with the person's other photos, or else the only prominent one."""
     candidates = picture.samples(picture.faces)
-    others = [
-        each for each in references if all(each.variants is not c.variants for c in candidates)
-    ]
-    if len(picture.faces) > 1 and candidates and others:
-        agreement = unit(matrix(candidates)) @ unit(unit(matrix(others)).mean(axis=0))
-        if (winner := _clear_winner(agreement)) is not None:
-            return [candidates[winner]]
+    if len(picture.faces) > 1 and candidates:
+        here = {id(each.variants) for each in candidates}
+        if others := [each for each in references if id(each.variants) not in here]:
+            agreement = unit(matrix(candidates)) @ unit(votes(others) @ unit(matrix(others)))
+            if (winner := _clear_winner(agreement)) is not None:
+                return [candidates[winner]]
     return picture.samples(picture.prominent) if len(picture.prominent) == 1 else []
 
 
 def _recurring_face(pictures: list[Picture]) -> list[Sample]:
-    """With group photos only: the one face that turns up in more of them than any other."""
+    """In each picture, the one face that turns up in more of the others than any beside it."""
     groups = [group for p in every_nth(pictures, 30) if (group := p.samples(p.prominent))]
     vectors = [unit(matrix(group)) for group in groups]
     found = []

@@ -3,6 +3,8 @@
 import hashlib
 import io
 import json
+import os
+import shutil
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,10 +16,13 @@ import cv2
 import numpy as np
 
 import edgeface
+from edgeface.errors import EdgefaceError
 from edgeface.files import write_private
 from edgeface.model.pipeline import Pipeline
+from edgeface.model.upright import SURELY_UPRIGHT, confidence, find_upright
 from edgeface.training.augment import jittered
-from edgeface.vision.frame import Frame
+from edgeface.training.weights import cache_folder
+from edgeface.vision.frame import DamagedFrame, Frame
 from edgeface.vision.photo import read_photo
 from edgeface.vision.types import Array, Face
 from edgeface.vision.video import VIDEO_SUFFIXES, read_video
@@ -25,6 +30,7 @@ from edgeface.vision.video import VIDEO_SUFFIXES, read_video
 MAX_VIDEO_S = 600
 VIDEO_STEP_S = 0.2  # frames closer than this are nearly the same picture
 DENSE_VIDEO_S = 20  # a longer video is sampled ever more thinly
+VIDEO_DIGEST_BYTES = 2**24
 MAX_JITTER_EYE_DISTANCE_PX = 70  # on a larger face, one pixel would vanish in registration
 
 
@@ -46,13 +52,49 @@ def pictures(path: Path) -> Iterator[Frame]:
     due_s = 0.0
     for frame in read_video(path, MAX_VIDEO_S):
         if frame.time_s >= due_s:
+            try:
+                frame.image()
+            except DamagedFrame:
+                continue  # webcams send the odd bad frame
             due_s = frame.time_s + VIDEO_STEP_S * max(1, frame.time_s / DENSE_VIDEO_S) - 1e-3
             yield frame
+    if not due_s:
+        raise EdgefaceError(f"{path} has no frame that can be decoded. Export it as H.264.")
+
+
+def faces_in_file(pipeline: Pipeline, path: Path) -> Iterator[tuple[Frame, list[Face]]]:
+    """Each picture, turned upright. The first clear face in a video settles which way is up."""
+    settled: int | None = None
+    for frame in pictures(path):
+        if settled is None:
+            degrees, faces = find_upright(pipeline, frame)
+            settled = degrees if confidence(faces) >= SURELY_UPRIGHT else None
+            yield frame.rotated(degrees), faces
+        else:
+            turned = frame.rotated(settled)
+            yield turned, pipeline.faces_in_photo(turned)
 
 
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        if path.suffix.lower() not in VIDEO_SUFFIXES:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+        # Reading gigabytes would be most of the work of training again.
+        start = file.read(VIDEO_DIGEST_BYTES)
+        return hashlib.sha256(b"%d %b" % (path.stat().st_size, start)).hexdigest()
+
+
+def gallery_cache(root: Path) -> Path:
+    """The gallery's own folder in the cache. Those of galleries that are gone are erased."""
+    caches, address = cache_folder() / "features", bytes(root.resolve())
+    own = caches / hashlib.sha256(address).hexdigest()[:16]
+    with suppress(OSError):  # a read-only home must not stop training
+        own.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_private(own / "gallery", address)
+        for label in list(caches.glob("*/gallery")):
+            if not Path(os.fsdecode(label.read_bytes())).exists():
+                shutil.rmtree(label.parent)
+    return own
 
 
 class Extractor:
@@ -73,8 +115,8 @@ class Extractor:
                 return _load(entry)
         found = [
             self._sighting(frame, face, index, radius_px)
-            for index, frame in enumerate(pictures(path))
-            for face in self.pipeline.faces_in_photo(frame)
+            for index, (frame, faces) in enumerate(faces_in_file(self.pipeline, path))
+            for face in faces
         ]
         if entry:
             with suppress(OSError):  # a read-only home must not stop training
@@ -82,10 +124,12 @@ class Extractor:
         return found
 
     def forget_the_rest(self) -> None:
-        """Erase what was remembered of files that are gone, whichever recipe saw them."""
+        """Erase what is kept of files that are gone, or by older code, whichever the recipe."""
         for entry in self._root.glob("*/*.npz") if self._root else ():
-            if entry.name.partition("-")[0] not in self._digests:
-                entry.unlink(missing_ok=True)
+            digest = entry.name.partition("-")[0]
+            if digest not in self._digests or not entry.stem.endswith(_code_digest()):
+                with suppress(OSError):
+                    entry.unlink()
 
     def _sighting(self, frame: Frame, face: Face, picture: int, radius_px: int) -> Sighting:
         quality = self.pipeline.quality(frame, face)
@@ -101,7 +145,8 @@ class Extractor:
 def _code_digest() -> str:
     """Features from another version of the code would not match those that the door computes."""
     package = Path(edgeface.__file__).parent
-    sources = [*sorted(package.glob("vision/*.py")), package / "model/pipeline.py", Path(__file__)]
+    steps = ("model/pipeline.py", "model/upright.py", "training/augment.py", "training/extract.py")
+    sources = [*sorted(package.glob("vision/*.py")), *(package / step for step in steps)]
     code = b"".join(source.read_bytes() for source in sources) + cv2.__version__.encode()
     return hashlib.sha256(code).hexdigest()[:12]
 

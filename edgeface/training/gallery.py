@@ -1,5 +1,6 @@
 """The folders of a gallery: who is in it, and which files make up each recording."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,8 +14,12 @@ from edgeface.vision.video import VIDEO_SUFFIXES
 MAX_MEMBERS = 500
 MAX_FILES = 100_000
 MAX_DEPTH = 8
-LITTER_NAMES = {"thumbs.db", "desktop.ini", "ehthumbs.db", "icon\r", "__macosx", "@eadir"}
-LITTER_SUFFIXES = {".aae", ".xmp", ".thm"}
+LITTER_NAMES = {
+    *("thumbs.db", "desktop.ini", "ehthumbs.db", "$recycle.bin", "system volume information"),
+    *("icon\r", "__macosx", "@eadir", "#recycle", "lost+found"),
+}
+LITTER_SUFFIXES = {".aae", ".json", ".thm", ".xmp"}  # what photo apps keep beside a photo
+CLOUD_SUFFIX = ".icloud"  # a hidden stand-in for a file that has not been downloaded
 LAYOUT = "Make one folder for each person in it, named after them, with their photos inside."
 
 
@@ -25,7 +30,7 @@ class Note(NamedTuple):
 
 @dataclass(frozen=True)
 class Recording:
-    """A subfolder, a video or a single photo."""
+    """A subfolder, a video, a single photo or a Live Photo."""
 
     path: Path
     files: tuple[Path, ...]
@@ -37,7 +42,8 @@ class Gallery:
     members: dict[Person, list[Recording]] = field(default_factory=dict)
     strangers: list[Recording] = field(default_factory=list)  # each is one person
     skipped: list[Note] = field(default_factory=list)
-    file_count: int = 0
+    file_count: int = 0  # photos and videos
+    entries_seen: int = 0
 
 
 def scan_gallery(root: Path, max_members: int = MAX_MEMBERS) -> Gallery:
@@ -73,33 +79,46 @@ def is_media(path: Path) -> bool:
 
 
 def _entries(folder: Path) -> list[Path]:
-    return sorted(
-        path
-        for path in folder.iterdir()
-        if not path.name.startswith(".")
-        and path.name.lower() not in LITTER_NAMES
-        and path.suffix.lower() not in LITTER_SUFFIXES
-    )
+    return sorted(path for path in folder.iterdir() if not _is_litter(path))
+
+
+def _is_litter(path: Path) -> bool:
+    name, suffix = path.name.lower(), path.suffix.lower()
+    hidden = name.startswith(".") and suffix != CLOUD_SUFFIX
+    return hidden or name in LITTER_NAMES or (suffix in LITTER_SUFFIXES and not path.is_dir())
 
 
 def _recordings(folder: Path, gallery: Gallery) -> list[Recording]:
-    recordings = (Recording(path, tuple(_files(path, gallery))) for path in _entries(folder))
-    return [recording for recording in recordings if recording.files]
+    found = {path: tuple(_files(path, gallery)) for path in _entries(folder)}
+    found = {path: files for path, files in found.items() if files}
+    # A Live Photo is saved as a photo and a video of the same moment, under the same name.
+    stills = {path.stem: path for path in found if path.suffix.lower() in PHOTO_SUFFIXES}
+    for path in list(found):
+        if path.suffix.lower() in VIDEO_SUFFIXES and path.stem in stills:
+            found[stills[path.stem]] += found.pop(path)
+    return [Recording(path, files) for path, files in found.items()]
 
 
 def _files(path: Path, gallery: Gallery, parents: tuple[Path, ...] = ()) -> Iterator[Path]:
+    gallery.entries_seen += 1
+    if gallery.entries_seen > MAX_FILES:
+        raise EdgefaceError(f"{gallery.root} has more than the limit of {MAX_FILES} files.")
     if path.is_dir():
         if any(above.is_relative_to(path.resolve()) for above in (*parents, path.parent.resolve())):
             gallery.skipped.append(Note(path, "a link to a folder that contains it"))
         elif len(parents) >= MAX_DEPTH:
             raise EdgefaceError(f"{path} is nested more than {MAX_DEPTH} folders deep. Move it up.")
+        elif not os.access(path, os.R_OK | os.X_OK):
+            gallery.skipped.append(Note(path, "cannot be read: Permission denied"))
         else:
             for entry in _entries(path):
                 yield from _files(entry, gallery, (*parents, path.resolve()))
     elif is_media(path) and path.is_file():
         gallery.file_count += 1
-        if gallery.file_count > MAX_FILES:
-            raise EdgefaceError(f"{gallery.root} has more than the limit of {MAX_FILES} files.")
         yield path
+    elif path.suffix == CLOUD_SUFFIX:
+        gallery.skipped.append(Note(path, "still in iCloud; download it"))
+    elif not path.exists():
+        gallery.skipped.append(Note(path, "a link to a file that is gone"))
     else:
         gallery.skipped.append(Note(path, "not a kind of photo or video that edgeface reads"))

@@ -5,54 +5,84 @@ from collections import Counter
 import numpy as np
 
 from edgeface.model.person import Person
-from edgeface.training.collect import MAX_REFERENCES
+from edgeface.training.collect import representatives, votes
 from edgeface.training.gallery import Note
-from edgeface.training.samples import Sample, Samples, every_nth, matrix
+from edgeface.training.samples import Sample, Samples, matrix
 from edgeface.vision.types import Array
 
+SAME_PERSON = 0.4  # a cosine that two people's photos hardly ever reach
 SOMEBODY_ELSE = 0.28  # a median cosine that two photos of one person hardly ever fall below
 OTHER_MEMBER = 0.5
 OTHER_MEMBER_LEAD = 0.15
+TIE = 0.8  # of the most common face's votes
 UNLIKE = "does not look like the other photos in this folder"
+TIED = "the folder shows different people equally often; keep only the right one"
 
 
 def remove_misfiled(samples: Samples) -> list[Note]:
     """Left in, such a photo would give its person the member's name."""
-    references = {
-        person: every_nth(own, MAX_REFERENCES) for person, own in samples.members.items() if own
-    }
-    vectors = {person: matrix(own) for person, own in references.items()}
+    reasons = _other_members(samples.members)
     notes: dict[Note, None] = {}
-    for person, own in references.items():
-        kept, reasons = [], {}
-        for sample in samples.members[person]:
-            rest = vectors[person][[each is not sample for each in own]]
-            if reason := _doubt(sample, person, vectors | {person: rest}):
-                reasons[sample] = reason
-            else:
-                kept.append(sample)
-        # Of two photos that disagree, the one that is another member explains the disagreement.
-        unexplained = [sample for sample, reason in reasons.items() if reason == UNLIKE]
-        if not kept and len(unexplained) == 1:
-            kept = unexplained
-        samples.members[person] = kept
-        good_frames = Counter(sample.file for sample in kept)
-        bad_frames = Counter(sample.file for sample in reasons)
-        for sample, reason in reasons.items():
-            if bad_frames[sample.file] > good_frames[sample.file]:  # not a video's odd frame
-                notes[Note(sample.file, f"{reason}; left out")] = None
+    for person, own in samples.members.items():
+        reasons |= _outsiders([sample for sample in own if sample not in reasons])
+        samples.members[person] = [sample for sample in own if sample not in reasons]
+        frames = Counter((sample.file, sample in reasons) for sample in own)
+        for sample in own:
+            # A video's odd frame is not worth a word.
+            if sample in reasons and frames[sample.file, True] >= frames[sample.file, False]:
+                notes[Note(sample.file, f"{reasons[sample]}; left out")] = None
     return list(notes)
 
 
-def _doubt(sample: Sample, person: Person, vectors: dict[Person, Array]) -> str | None:
-    if not len(vectors[person]):
-        return None
-    likeness = {each: _upper_median(rows @ sample.features) for each, rows in vectors.items()}
-    closest = max(likeness, key=likeness.__getitem__)
-    if likeness[closest] >= max(OTHER_MEMBER, likeness[person] + OTHER_MEMBER_LEAD):
-        return f"looks like {closest.name}"
-    return UNLIKE if likeness[person] < SOMEBODY_ELSE else None
+def _other_members(members: dict[Person, list[Sample]]) -> dict[Sample, str]:
+    """The samples that are much more like another folder than their own."""
+    members = {person: own for person, own in members.items() if own}
+    everybody = [sample for own in members.values() for sample in own]
+    if len(members) < 2:
+        return {}
+    vectors, people = matrix(everybody), list(members)
+    folders = np.repeat(range(len(people)), [len(own) for own in members.values()])
+    at_home = np.concatenate([_likeness(own, representatives(own)) for own in members.values()])
+    to_beat, closest = np.maximum(OTHER_MEMBER, at_home + OTHER_MEMBER_LEAD), folders.copy()
+    for folder, own in enumerate(members.values()):
+        references = representatives(own)
+        # The lower median, so that a stray copy over there does not discredit its original.
+        likeness = -_upper_medians(-vectors @ matrix(references).T, votes(references))
+        closer = (likeness >= to_beat) & (folders != folder)
+        to_beat[closer], closest[closer] = likeness[closer], folder
+    return {
+        everybody[row]: f"looks like {people[closest[row]].name}"
+        for row in np.flatnonzero(closest != folders)
+    }
 
 
-def _upper_median(values: Array) -> float:
-    return float(np.sort(values)[len(values) // 2])
+def _outsiders(own: list[Sample]) -> dict[Sample, str]:
+    """The samples that are unlike the folder's most common face."""
+    if len(own) < 2:
+        return {}
+    references = representatives(own)
+    vectors, weights = matrix(references), votes(references)
+    alike = vectors @ vectors.T >= SAME_PERSON
+    support = alike @ weights
+    core = [references[row] for row in np.flatnonzero(alike[support.argmax()])]
+    outside = _likeness(references, core) < SOMEBODY_ELSE
+    if support[outside].max(initial=0) > TIE * support.max():
+        return dict.fromkeys(own, TIED)
+    return {own[row]: UNLIKE for row in np.flatnonzero(_likeness(own, core) < SOMEBODY_ELSE)}
+
+
+def _likeness(samples: list[Sample], references: list[Sample]) -> Array:
+    """Each sample's median cosine to the references other than itself; 1 if there are none."""
+    weights = np.tile(votes(references), (len(samples), 1))
+    columns = {sample: column for column, sample in enumerate(references)}
+    for row, sample in enumerate(samples):
+        if sample in columns:
+            weights[row, columns[sample]] = 1e-9
+    return _upper_medians(matrix(samples) @ matrix(references).T, weights)
+
+
+def _upper_medians(rows: Array, weights: Array) -> Array:
+    order = rows.argsort(axis=1)
+    totals = np.take_along_axis(np.broadcast_to(weights, rows.shape), order, 1).cumsum(axis=1)
+    middle = (totals > totals[:, -1:] * 0.5001).argmax(axis=1)
+    return np.take_along_axis(rows, order, 1)[range(len(rows)), middle]

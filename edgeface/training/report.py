@@ -3,10 +3,13 @@
 from pathlib import Path
 
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 
+from edgeface.terminal import printable
 from edgeface.training.gallery import Note
 from edgeface.training.train import Training
+
+COLUMNS = ("Person", "Id", "Faces", "Recordings", "Held-out named", "Expect")
 
 
 def print_report(training: Training, root: Path) -> None:
@@ -14,7 +17,7 @@ def print_report(training: Training, root: Path) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = 300
-    table = Table("Person", "Id", "Faces", "Recordings", "Held-out named", "Expect", box=None)
+    table = Table(*(Column(title, overflow="fold") for title in COLUMNS), box=None)
     for each in training.review.people:
         held_out = f"{each.named} of {each.tested}" if each.tested else "-"
         cells = (each.person.name, each.person.id, each.faces, each.recordings, held_out)
@@ -35,5 +38,4 @@ def _print_notes(title: str, notes: list[Note], root: Path) -> None:
     if notes:
         print(f"{title}:")
     for note in notes:
-        name = str(note.path.relative_to(root))
-        print(f"  {name if name.isprintable() else ascii(name)}: {note.reason}")
+        print(printable(f"  {note.path.relative_to(root)}: {note.reason}"))

@@ -11,6 +11,12 @@ from edgeface.model.pipeline import Pipeline
 from edgeface.model.recipes import Recipe, recipe_named
 from edgeface.model.weights import NETWORKS, Network, networks_of
 
+ANSWER_S = 10
+BY_HAND = "get these elsewhere, put them in one folder and set EDGEFACE_WEIGHTS to it:" + "".join(
+    f"\n  {each.file_name} from https://huggingface.co/{each.repository}"
+    for each in NETWORKS.values()
+)
+
 
 def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "edgeface"
@@ -52,28 +58,38 @@ def _read(network: Network) -> bytes:
 
 def fetch(network: Network) -> Path:
     """Download, unless a sound copy is there. Nothing is kept that fails the checksum."""
-    from huggingface_hub import hf_hub_download
-
     path = weights_folder() / network.file_name
     if path.exists() and network.matches(path.read_bytes()):
         return path
-    path.parent.mkdir(parents=True, exist_ok=True)
-    page = f"https://huggingface.co/{network.repository}"
-    with tempfile.TemporaryDirectory() as scratch:
-        try:
-            download = hf_hub_download(network.repository, network.file_name, cache_dir=scratch)
-        except Exception as error:  # the client's errors share no base class
-            raise EdgefaceError(
-                f"Cannot download {network.file_name} ({type(error).__name__}). If this machine "
-                "is offline, get these elsewhere, put them in one folder and set EDGEFACE_WEIGHTS "
-                "to it:\n"
-                + "\n".join(
-                    f"  {each.file_name} from https://huggingface.co/{each.repository}"
-                    for each in NETWORKS.values()
-                )
-            ) from None
-        content = Path(download).read_bytes()
+    content = _download(network)
     if not network.matches(content):
-        raise EdgefaceError(f"The file from {page} fails its SHA-256 checksum. Try again later.")
-    write_private(path, content)
+        raise EdgefaceError(
+            f"The download of {network.file_name} fails its SHA-256 checksum and was thrown away. "
+            f"Try again later, or {BY_HAND}"
+        )
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_private(path, content)
+    except OSError as error:
+        raise EdgefaceError(
+            f"Cannot write to {path.parent}: {error.strerror}. "
+            "Set EDGEFACE_WEIGHTS to a folder of your own."
+        ) from None
     return path
+
+
+def _download(network: Network) -> bytes:
+    import huggingface_hub as hub
+
+    file = network.repository, network.file_name
+    try:
+        # The download itself would go on trying for minutes before it gave up.
+        hub.get_hf_file_metadata(hub.hf_hub_url(*file), token=False, timeout=ANSWER_S)
+        with tempfile.TemporaryDirectory() as scratch:
+            return Path(hub.hf_hub_download(*file, token=False, cache_dir=scratch)).read_bytes()
+    except Exception as error:  # the client's errors share no base class
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        cause = f"the server answered {status}" if status else type(error).__name__
+        raise EdgefaceError(
+            f"Cannot download {network.file_name} ({cause}). If this machine is offline, {BY_HAND}"
+        ) from None

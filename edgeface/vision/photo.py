@@ -1,55 +1,82 @@
 """Photos as phones, cameras and editors save them."""
 
+import struct
+import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
 import numpy as np
 import PIL.Image
-import PIL.ImageOps
 import pillow_heif
+from PIL.ExifTags import Base
+from PIL.Image import Transpose
 
 from edgeface.errors import EdgefaceError
 from edgeface.vision.frame import Frame
 
-FORMATS = ("AVIF", "BMP", "HEIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
+FORMATS = ("AVIF", "BMP", "GIF", "HEIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
 PHOTO_SUFFIXES = {
-    *(".avif", ".bmp", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".jpeg", ".jpg"),
+    *(".avif", ".bmp", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".jpeg", ".jpg", ".mpo"),
     *(".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"),
 }
 MAX_MEGAPIXELS = 210  # phones reach 200
 WORKING_PX = 1500  # larger photos are halved for as long as they stay above this
+# Pillow's exif_transpose also writes the tags back, and fails on those that cameras get wrong.
+ORIENTATIONS = {
+    2: Transpose.FLIP_LEFT_RIGHT,
+    3: Transpose.ROTATE_180,
+    4: Transpose.FLIP_TOP_BOTTOM,
+    5: Transpose.TRANSPOSE,
+    6: Transpose.ROTATE_270,
+    7: Transpose.TRANSVERSE,
+    8: Transpose.ROTATE_90,
+}
 
 pillow_heif.register_heif_opener()
 PIL.Image.MAX_IMAGE_PIXELS = None  # our own limit comes with a clearer message
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")  # about odd metadata
 
 
 def read_photo(path: Path) -> Frame:
     """The photo upright. The frame has the photo's full size, even when fewer pixels are kept."""
     try:
         with PIL.Image.open(path, formats=FORMATS) as photo:
-            return _upright(photo, path)
+            if photo.width * photo.height <= MAX_MEGAPIXELS * 1e6:
+                return _decode(photo)
+        problem = f"has more than {MAX_MEGAPIXELS} megapixels. Scale it down"
     except PIL.UnidentifiedImageError:
-        raise EdgefaceError(f"{path} is damaged or is not a photo.") from None
+        problem = "is damaged or is not a photo" if path.stat().st_size else "is empty"
     except FileNotFoundError:
-        raise EdgefaceError(f"{path} does not exist.") from None
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-        raise EdgefaceError(f"{path} cannot be read: {str(error).strip()}.") from None
+        problem = "does not exist"
+    except Exception as error:  # the decoders' errors share no base class
+        problem = "is damaged or cut short. Copy or export it again"
+        if isinstance(error, OSError) and error.strerror:
+            problem = f"cannot be read: {error.strerror}"
+    raise EdgefaceError(f"{path} {problem}.")
 
 
-def _upright(photo: PIL.Image.Image, path: Path) -> Frame:
+def _decode(photo: PIL.Image.Image) -> Frame:
     width, height = photo.size
-    if width * height > MAX_MEGAPIXELS * 1e6:
-        raise EdgefaceError(f"{path} has more than {MAX_MEGAPIXELS} megapixels. Scale it down.")
     reduction = 2 ** max(0, int(np.log2(max(width, height) / WORKING_PX)))
     photo.draft(None, (max(1, width // reduction), max(1, height // reduction)))
-    PIL.ImageOps.exif_transpose(photo, in_place=True)
-    if (photo.width > photo.height) != (width > height):
-        width, height = height, width
+    photo.load()  # before the tags are read: a TIFF turns itself now, and drops its tag
+    orientation = 1
+    with suppress(SyntaxError, ValueError, struct.error):  # unreadable tags are no tags
+        orientation = photo.getexif().get(Base.Orientation, 1)
+    photo = _as_rgb(photo, max(1, max(photo.size) * reduction // max(width, height)))
+    if orientation in ORIENTATIONS:
+        photo = photo.transpose(ORIENTATIONS[orientation])
+        width, height = (height, width) if orientation > 4 else (width, height)
+    image = cv2.cvtColor(np.asarray(photo), cv2.COLOR_RGB2BGR)
+    return Frame(lambda _: image, (width, height))
+
+
+def _as_rgb(photo: PIL.Image.Image, reduction: int) -> PIL.Image.Image:
     if photo.mode.startswith("I"):  # Pillow would clip 16-bit grey instead of scaling it
         photo = PIL.Image.fromarray((np.asarray(photo) >> 8).astype(np.uint8))
-    if photo.has_transparency_data:
-        backdrop = PIL.Image.new("RGBA", photo.size, "grey")
-        photo = PIL.Image.alpha_composite(backdrop, photo.convert("RGBA"))
-    colour = photo.convert("RGB").reduce(max(1, max(photo.size) * reduction // max(width, height)))
-    image = cv2.cvtColor(np.asarray(colour), cv2.COLOR_RGB2BGR)
-    return Frame(lambda _: image, (width, height))
+    mode = "RGBA" if photo.has_transparency_data else "RGB"
+    photo = (photo if photo.mode == mode else photo.convert(mode)).reduce(reduction)
+    if mode == "RGBA":
+        photo = PIL.Image.alpha_composite(PIL.Image.new(mode, photo.size, "grey"), photo)
+    return photo.convert("RGB")

@@ -9,7 +9,10 @@ from edgeface.errors import EdgefaceError
 from edgeface.vision.frame import DamagedFrame, Frame
 from edgeface.vision.types import Image
 
-VIDEO_SUFFIXES = {".3gp", ".avi", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".webm"}
+VIDEO_SUFFIXES = {
+    *(".3gp", ".avi", ".gif", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg"),
+    *(".mts", ".ts", ".webm", ".wmv"),
+}
 MAX_VIDEO_PIXELS = 8192 * 4320
 MJPEG_CODECS = {cv2.VideoWriter.fourcc(*name) for name in ("MJPG", "mjpg", "jpeg")}
 
@@ -17,7 +20,10 @@ MJPEG_CODECS = {cv2.VideoWriter.fourcc(*name) for name in ("MJPG", "mjpg", "jpeg
 def read_video(path: Path, max_duration_s: float = float("inf")) -> Iterator[Frame]:
     """Each frame is valid until the next is taken. MJPEG frames are decoded only if looked at."""
     # An absolute path, so that FFmpeg cannot take "12:30.mov" for a protocol and an address.
-    capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+    name = str(path.absolute())
+    if name.encode(errors="replace").decode() != name:  # OpenCV crashes on these
+        raise EdgefaceError(f"{path} has a name that is not UTF-8. Rename it.")
+    capture = cv2.VideoCapture(name, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
     try:
         if not capture.isOpened():
             cause = "is damaged or is not a video" if path.exists() else "does not exist"

@@ -1,0 +1,48 @@
+"""Pictures that lie on their side because an app dropped their orientation tag."""
+
+from dataclasses import replace
+
+from edgeface.model.identify import Identity, identify
+from edgeface.model.model import Model
+from edgeface.model.pipeline import Pipeline
+from edgeface.vision.frame import Frame
+from edgeface.vision.types import Box, Face
+
+# YuNet also finds faces that are upside down, with useless landmarks, but is never this sure.
+SURELY_UPRIGHT = 0.92
+PLAUSIBLY_UPRIGHT = 0.9
+TURNED_LEAD = 0.02
+
+
+def find_upright(pipeline: Pipeline, frame: Frame) -> tuple[int, list[Face]]:
+    """The clockwise turn that the picture needs, and its faces once turned."""
+    degrees, faces = 0, pipeline.faces_in_photo(frame)
+    to_beat = max(PLAUSIBLY_UPRIGHT, confidence(faces) + TURNED_LEAD)
+    for turn in (90, 270, 180):
+        if confidence(faces) >= SURELY_UPRIGHT:
+            break
+        turned = pipeline.faces_in_photo(frame.rotated(turn))
+        if confidence(turned) >= to_beat:
+            degrees, faces, to_beat = turn, turned, confidence(turned)
+    return degrees, faces
+
+
+def identify_upright(model: Model, frame: Frame) -> list[Identity]:
+    """Boxes are in the picture as it was given."""
+    degrees, _ = find_upright(model.pipeline, frame)
+    turned = frame.rotated(degrees)
+    found = identify(model, turned)
+    return [replace(each, box=_turned_back(each.box, turned, degrees)) for each in found]
+
+
+def confidence(faces: list[Face]) -> float:
+    return max((face.confidence for face in faces if face.landmarks is not None), default=0.0)
+
+
+def _turned_back(box: Box, turned: Frame, clockwise_degrees: int) -> Box:
+    """Where a box in the turned picture lies in the original."""
+    width, height = turned.size
+    for _ in range(clockwise_degrees // 90):
+        box = Box(box.y, width - box.x - box.width, box.height, box.width)
+        width, height = height, width
+    return box

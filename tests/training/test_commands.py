@@ -1,0 +1,89 @@
+"""`edgeface train` and `edgeface identify`, as they are typed."""
+
+import json
+import shutil
+
+import PIL.Image
+import pytest
+
+from edgeface.demo.orl import orl_photo
+from tests import media, scenes
+
+
+def test_a_gallery_with_nobody_in_it(edgeface, tmp_path):
+    (tmp_path / "gallery/strangers").mkdir(parents=True)
+    done = edgeface("train", tmp_path / "gallery", "-o", tmp_path / "model", check=False)
+    assert done.returncode == 1
+    assert "is empty" in done.stderr
+    assert "one folder for each person" in done.stderr
+    assert not (tmp_path / "model").exists()
+
+
+def test_without_weights_one_member_trains_and_a_failure_leaves_that_model(edgeface, tmp_path):
+    gallery, model = tmp_path / "gallery", tmp_path / "home.edgeface"
+    (gallery / "Ada").mkdir(parents=True)
+    for number in range(1, 6):
+        PIL.Image.fromarray(orl_photo(26, number)).save(gallery / f"Ada/{number}.png")
+    done = edgeface("train", gallery, "-o", model)
+    assert "edgeface weights fetch" in done.stderr
+    assert "recipe dct" in done.stdout
+
+    probes = [tmp_path / f"{person}.png" for person in range(27, 33)]
+    for probe in probes:
+        PIL.Image.fromarray(orl_photo(int(probe.stem), 1)).save(probe)
+    own, *others = edgeface("identify", model, gallery / "Ada/1.png", *probes).stdout.splitlines()
+    assert ": Ada (score" in own
+    assert [": Ada" in line for line in others] == [False] * 6
+
+    before = model.read_bytes()
+    (gallery / "Ben").mkdir()
+    PIL.Image.new("RGB", (200, 200), "blue").save(gallery / "Ben/sky.jpg")
+    done = edgeface("train", gallery, "-o", model, check=False)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "Ben has no usable face" in done.stderr
+    assert "sky.jpg: no face found" in done.stderr
+    assert model.read_bytes() == before
+
+
+def test_the_summary_shows_names_as_written_and_all_that_needs_a_look(edgeface, shared, tmp_path):
+    names = ["[red]Ada :smile: 100%s", "Ben 🙂"]
+    gallery = scenes.write_gallery(tmp_path / "gallery [1]", dict.fromkeys(names, 0))
+    media.photo(2).save(gallery / names[0] / "guest.jpg")
+    (gallery / names[0] / "at 10\u202fAM\x1b[2J\udceb.jpg").touch()
+    weights = {"EDGEFACE_WEIGHTS": str(shared / "weights")}
+    summary = edgeface("train", gallery, "-o", tmp_path / "model", env=weights).stdout
+    rows = [line.strip() for line in summary.splitlines()]
+    assert all(any(row.startswith(f"{name}  ") for row in rows) for name in names)
+    assert f"Cannot separate {names[1]} and {names[0]}" in summary
+    assert f"misfiled:\n  {names[0]}/guest.jpg: does not look like" in summary
+    assert f"Skipped:\n  {names[0]}/at 10\u202fAM\\x1b[2J\\udceb.jpg: is empty\n" in summary
+
+
+@pytest.fixture
+def probes(tmp_path):
+    media.group(2, 3, number=5).save(tmp_path / "two.heic")
+    (tmp_path / "bad.jpg").write_text("no photo")
+    PIL.Image.new("RGB", (64, 64)).save(tmp_path / "black.png")
+    shutil.copy(tmp_path / "black.png", tmp_path / "\x1b[2J\udceb.png")
+    return [tmp_path / name for name in ("two.heic", "bad.jpg", "black.png", "\x1b[2J\udceb.png")]
+
+
+def test_identify_prints_a_json_line_for_every_file(edgeface, household, probes):
+    done = edgeface("identify", household.model, *probes, "--json", check=False)
+    two, bad, black, _ = lines = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [line["file"] for line in lines] == list(map(str, probes))
+    left, right = sorted(two["faces"], key=lambda face: face["box"])
+    assert (left["outcome"], left["person"], left["name"]) == (
+        ("recognized", "zoe-muller", "Zoë Müller")
+    )
+    assert (right["outcome"], right["person"], right["name"]) == ("stranger", None, None)
+    assert left["score"] > right["score"]
+    assert (bad["faces"], black["faces"], done.returncode) == ([], [], 1)
+    assert bad["error"] in done.stderr
+
+
+def test_identify_in_words(edgeface, household, probes):
+    two, odd = edgeface("identify", household.model, probes[0], probes[3]).stdout.splitlines()
+    assert "Zoë Müller (score 0." in two
+    assert "stranger (score" in two
+    assert odd.endswith("/\\x1b[2J\\udceb.png: no face found")
