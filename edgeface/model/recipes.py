@@ -51,9 +51,10 @@ RECIPES = {
     for recipe in (
         Recipe("sface", "yunet", "sface", "correlation", "mean"),
         Recipe("dct", "haar", "dct", "poly-svm", "three-best", augment_px=1),
-        Recipe("dct-nn", "haar", "dct", "nearest", "three-best", thresholds="global"),
+        # Published with one global threshold, which needs more recordings than a household has.
+        Recipe("dct-nn", "haar", "dct", "nearest", "three-best"),
         Recipe("eigenfaces", "haar", "pixels", "rbf-svm", "three-best", "histogram", "pca"),
-        Recipe("fisherfaces", "haar", "pixels", "correlation", "three-best", "histogram", "lda"),
+        Recipe("fisherfaces", "haar", "pixels", "rbf-svm", "three-best", "histogram", "lda"),
     )
 }
 

@@ -23,9 +23,11 @@ def fit_projection(subspace: Subspace, vectors: Array, labels: Array) -> Project
 
 
 def _discriminants(vectors: Array, labels: Array) -> Array:
+    """Equations 1, 2 and 4, for centred vectors. Each person counts once, however many photos."""
     people, index = np.unique(labels, return_inverse=True)
-    means = np.array([vectors[labels == person].mean(axis=0) for person in people])[index]
-    between, within = means.T @ means, (vectors - means).T @ (vectors - means)
+    means = np.array([vectors[labels == person].mean(axis=0) for person in people])
+    residuals = vectors - means[index]
+    between, within = means.T @ means / len(people), residuals.T @ residuals / len(vectors)
     ridge = SHRINKAGE * max(np.trace(within), 0.01 * np.trace(between), 1e-9) / len(within)
     _, directions = eigh(between, within + ridge * np.eye(len(within)))
-    return directions[:, ::-1][:, : len(people) - 1] * len(vectors) ** 0.5
+    return directions[:, ::-1][:, : len(people) - 1]
