@@ -48,14 +48,14 @@ class Subscriber:
     """Subscribed to one topic by the time it exists."""
 
     def __init__(self, port: int, topic: str) -> None:
-        self._payloads: SimpleQueue[bytes] = SimpleQueue()
+        self._payloads: SimpleQueue[bytes | bytearray] = SimpleQueue()
         self._client = client = paho.Client(CallbackAPIVersion.VERSION2, "demo-subscriber")
-        client.on_connect = lambda *_: client.subscribe(topic)
         client.on_subscribe = lambda *_: self._payloads.put(b"{}")
         client.on_message = lambda _client, _data, message: self._payloads.put(message.payload)
         client.connect(HOST, port)
+        client.subscribe(topic)
         client.loop_start()
-        self.receive()
+        self.receive()  # the acknowledgement
 
     def receive(self) -> dict[str, Any]:
         try:

@@ -53,7 +53,7 @@ def through_a_sensor(images: Iterable[Image], fps: float = FPS) -> Iterator[Imag
     random, grain = np.random.default_rng(0), list[Image]()
     for index, image in enumerate(images):
         if index < NOISE_PATTERNS:
-            grain.append(random.normal(0, NOISE_LEVELS, image.shape).round().astype(np.int8))
+            grain.append(np.rint(random.normal(0, NOISE_LEVELS, image.shape)).astype(np.int8))
         exposure = 1 + 0.05 * np.sin(index / fps / 7)
         yield cv2.addWeighted(image, exposure, grain[index % NOISE_PATTERNS], 1, 0, dtype=cv2.CV_8U)
 
