@@ -14,6 +14,7 @@ from PIL.Image import Transpose
 
 from edgeface.errors import EdgefaceError
 from edgeface.vision.frame import Frame
+from edgeface.vision.video import VIDEO_SUFFIXES
 
 FORMATS = ("AVIF", "BMP", "GIF", "HEIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
 PHOTO_SUFFIXES = {
@@ -47,6 +48,8 @@ def read_photo(path: Path) -> Frame:
         problem = f"has more than {MAX_MEGAPIXELS} megapixels. Scale it down"
     except PIL.UnidentifiedImageError:
         problem = "is damaged or is not a photo" if path.stat().st_size else "is empty"
+        if path.suffix.lower() in VIDEO_SUFFIXES:
+            problem = "is not a photo. Give a video to `edgeface run --source`"
     except FileNotFoundError:
         problem = "does not exist"
     except Exception as error:  # the decoders' errors share no base class

@@ -167,10 +167,12 @@ def test_what_is_no_photo_is_named(tmp_path):
     (tmp_path / "empty.jpg").touch()
     (tmp_path / "page.jpg").write_text("<html>Sign in</html>")
     (tmp_path / "folder.jpg").mkdir()
+    (tmp_path / "clip.MOV").write_bytes(b"\0\0\0\x14ftypqt  ")
     for name, cause in [
         ("empty.jpg", "is empty"),
         ("page.jpg", "is not a photo"),
         ("folder.jpg", "Is a directory"),
+        ("clip.MOV", "edgeface run --source"),
         ("gone.jpg", "does not exist"),
     ]:
         with pytest.raises(EdgefaceError, match=f"{name} .*{cause}"):
