@@ -100,7 +100,7 @@ def _watch(model: Path, clip: Path) -> list[Message]:
 
 
 def _show(results: list[Result]) -> None:
-    table = Table("At", "Who came", "edgeface said", "", "Verdict", box=None, padding=(0, 0, 0, 3))
+    table = Table("At", "Who came", "Answer", "", "Verdict", box=None, padding=(0, 0, 0, 2))
     for result in results:
         cells = f"{result.visit.start_s:2.0f} s", result.came, result.said, result.detail
         table.add_row(*cells, result.mark, style=STYLES[result.mark])
