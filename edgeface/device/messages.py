@@ -13,7 +13,8 @@ def topic(device: str, name: str) -> str:
 
 
 def to_json(record: dict[str, Any]) -> str:
-    return json.dumps(record, ensure_ascii=False)
+    text = json.dumps(record, ensure_ascii=False)
+    return text.encode(errors="replace").decode()  # a file's name need not be valid Unicode
 
 
 def event_record(

@@ -1,11 +1,15 @@
 """Noticing a replaced model file, and loading it while the old one keeps working."""
 
+import ctypes
 import threading
 from pathlib import Path
 
 from edgeface.errors import EdgefaceError
 from edgeface.model.file import load_model
 from edgeface.model.model import Model
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+LARGE_BLOCK_BYTES = 4_000_000
 
 
 class ModelWatch:
@@ -25,6 +29,7 @@ class ModelWatch:
             return
         if (stamp := self._stamp()) != self._seen or force:
             self._seen = stamp
+            _give_back_large_blocks()
             self._loader = threading.Thread(target=self._load, name="model")
             self._loader.start()
 
@@ -46,3 +51,10 @@ class ModelWatch:
             self.error = None
             if self.model is None or model.id != self.model.id:
                 self.model = model
+
+
+def _give_back_large_blocks() -> None:
+    """Left to itself, glibc keeps the 35 MB that loading passes through, for good."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES)
+        mallopt(M_TRIM_THRESHOLD, LARGE_BLOCK_BYTES)

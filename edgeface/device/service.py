@@ -41,6 +41,7 @@ class Service:
 
     def run(self, model_was_named: bool) -> None:
         _log_to_stderr()
+        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # as JSON must be
         self._models = ModelWatch(self._settings.model)
         # Somebody at a terminal wants to hear of a typing mistake. A service has nobody to tell.
         like_a_door = self._realtime or is_live(self._settings.source)

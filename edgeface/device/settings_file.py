@@ -16,7 +16,10 @@ from edgeface.errors import EdgefaceError
 
 MAX_BYTES = 64_000
 YAML_TAG = "tag:yaml.org,2002:"
-QUOTE_HINT = "Indent with spaces, put a space after each colon, and put odd values in 'quotes'."
+QUOTE_HINT = (
+    "Indent with spaces, put a space after each colon, and put odd values in 'quotes'."
+    " Tabs and no-break spaces do not count as spaces."
+)
 
 
 class BadLine(Exception):
@@ -115,7 +118,7 @@ def _text(node: yaml.Node, key: str) -> str:
         raise BadLine(line, f"{key} should be a single value. {QUOTE_HINT}")
     if not node.tag.startswith(YAML_TAG):
         raise BadLine(line, f"{key} begins with !. Tags such as !secret are not read; quote it.")
-    if not node.value.replace("\xa0", " ").isprintable():
+    if re.search("[\x00-\x1f\u200b\ufeff]", node.value):
         raise BadLine(line, f"{key} has a line break, a tab or an invisible character in it.")
     return node.value
 

@@ -15,7 +15,7 @@ def notify(message: str) -> None:
         # If systemd misses a message, its watchdog deals with that; the door must not wait.
         with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as channel:
             abstract = "\0" + address[1:] if address[0] == "@" else address
-            channel.sendto(message.encode(), socket.MSG_DONTWAIT, abstract)
+            channel.sendto(message.encode(errors="replace"), socket.MSG_DONTWAIT, abstract)
 
 
 def credential(name: str) -> Path | None:

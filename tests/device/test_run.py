@@ -1,15 +1,23 @@
 """`edgeface run` as a person at a terminal meets it."""
 
+import contextlib
 import json
 import re
 import signal
+import subprocess
+import sys
 
 import cv2
 import numpy as np
 import pytest
 
-from tests import scenes
-from tests.mosquitto import Mosquitto, wait_for
+from edgeface.device.publisher import MqttPublisher
+from edgeface.device.reporter import Reporter
+from edgeface.device.settings import MqttSettings, Settings
+from edgeface.door.events import Event
+from edgeface.model.person import Person
+from tests import needs, scenes
+from tests.mosquitto import HOST, Mosquitto, wait_for
 from tests.running import Running
 
 KEYS = "event_type event_id visit_id device time source_time_s person name score frames model"
@@ -48,7 +56,7 @@ def test_a_subscriber_gets_exactly_what_is_printed_and_a_late_one_nothing(
     with Mosquitto(tmp_path) as broker:
         early = broker.subscriber()
         flags = "--model", household.model, "--source", clip, "--mqtt", broker.url
-        done = edgeface("run", *flags, "--device", "porch")
+        done = edgeface("run", *flags, "--device", "porch", env={"PYTHONIOENCODING": "ascii"})
         early.catch_up()
         late = broker.subscriber()
     events = events_of(done)
@@ -165,3 +173,21 @@ def test_broken_settings_tell_systemd_not_to_try_again(tmp_path):
     with Running(tmp_path, "--config", tmp_path / "config.yaml") as run:
         assert run.process.wait(60) == 78
     assert "The nearest is device" in run.log
+
+
+def test_the_documented_subscriber_greets_a_member(tmp_path):
+    [code] = re.findall(r"(?s)```python\n(.*?)```", (needs.ROOT / "docs/mqtt.md").read_text())
+    person, greetings = Person("zoe-muller", "Zoë Müller"), tmp_path / "greetings"
+    with Mosquitto(tmp_path) as broker, greetings.open("w") as out:
+        code = code.replace('"localhost", 1883', f'"{HOST}", {broker.port}')
+        subscriber = subprocess.Popen([sys.executable, "-c", code], stdout=out)
+        settings = Settings(mqtt=MqttSettings(broker.url))
+        try:
+            with contextlib.closing(MqttPublisher(settings)) as publisher:
+                reporter = Reporter(settings, publisher)
+                event = Event("recognized", 1, 0.0, person, 0.8, 3)
+                wait_for(lambda: reporter.event(event, "model") or greetings.read_text())
+        finally:
+            subscriber.kill()
+            subscriber.wait()
+    assert greetings.read_text().startswith("Welcome home, Zoë Müller!")

@@ -1,0 +1,135 @@
+"""Do memory, threads or file descriptors grow over thousands of visits?
+
+Usage, from the checkout: python -m scripts.checks.soak [VISITS]
+
+The real daemon watches members and strangers in media time, publishes to a real Mosquitto and keeps
+crops. Every 100 visits the camera fails, a stream is opened, the broker restarts and the model is
+replaced. Needs ../shared and Linux.
+"""
+
+import contextlib
+import json
+import os
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+# As the command does, before numpy and OpenCV load.
+os.environ.update(OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
+
+import cv2
+import psutil
+
+from edgeface.device.daemon import Daemon
+from edgeface.device.model_watch import ModelWatch
+from edgeface.device.publisher import MqttPublisher
+from edgeface.device.reporter import Reporter
+from edgeface.device.settings import MqttSettings, Settings, VisitSettings
+from edgeface.device.sources import CameraFault, Source, open_source
+from edgeface.device.visit_store import VisitStore
+from edgeface.vision.frame import Frame
+from scripts.checks.household import make_household, train
+from tests import cameras, scenes
+from tests.mosquitto import Mosquitto, wait_for
+
+ROUND, WARM_UP, MAX_GROWTH_MB = 100, 300, 5.0
+VISIT_FRAMES, GAP_FRAMES = 12, 40
+
+
+class Porch(Source):
+    """The script of the soak. It also stands in for standard output, and judges each event."""
+
+    live = True
+
+    def __init__(self, folder: Path, visits: int, stack: contextlib.ExitStack) -> None:
+        home = make_household(folder)
+        self.outcomes: Counter[str] = Counter()
+        self.samples: list[tuple[int, float, int, int]] = []
+        self._files = [shutil.copy(home.model, folder / "first")]
+        (home.gallery / "strangers").mkdir()
+        shutil.copy(scenes.photos(9)[0], home.gallery / "strangers")
+        train(home)
+        self._files.append(shutil.copy(home.model, folder / "second"))
+        self._broker = stack.enter_context(Mosquitto(folder))
+        self._scene = cameras.Scene(home.empty)
+        self._stream = stack.enter_context(cameras.mjpeg_camera(self._scene))
+        self.settings = Settings(
+            model=home.model,
+            mqtt=MqttSettings(self._broker.url),
+            visits=VisitSettings(enabled=True, max_megabytes=2),
+        )
+        self.models = ModelWatch(home.model)
+        self.publisher = stack.enter_context(contextlib.closing(MqttPublisher(self.settings)))
+        self._script = self._play(home, visits)
+
+    def read(self, timeout_s: float) -> Frame | None:
+        step = next(self._script, EOFError())
+        if isinstance(step, Exception):
+            raise step
+        return step
+
+    def close(self) -> None: ...
+
+    def flush(self) -> None: ...
+
+    def write(self, line: str) -> None:
+        if line.strip() and (event := json.loads(line))["event_type"] == "left":
+            wrong = event["person"] not in (None, self._visitor)
+            self.outcomes["wrong name" if wrong else event["outcome"]] += 1
+
+    def _play(self, home: scenes.Household, visits: int) -> Iterator[Frame | Exception | None]:
+        def jpegs(images: list) -> list:
+            return [cv2.imencode(".jpg", image)[1] for image in images]
+
+        people, time_s = home.members + home.strangers, 0.0
+        gap = jpegs([home.empty]) * GAP_FRAMES
+        films = {person: jpegs(home.frames(person)[:VISIT_FRAMES]) + gap for person in people}
+        for visit in range(1, visits + 1):
+            self._visitor = people[visit % len(people)]
+            for jpeg in films[self._visitor]:
+                time_s += 1 / scenes.FPS
+                yield Frame.of_jpeg(jpeg, scenes.SIZE, time_s)
+            if visit % ROUND == 0:
+                self._sample(visit)
+                yield CameraFault("missing", "The soak pulled the plug.")
+                self._upset(self._files[visit // ROUND % 2 - 1])
+
+    def _upset(self, model: Path) -> None:
+        with open_source(self._stream) as stream:
+            next(iter(stream)).image()
+        self._broker.kill()
+        self._broker.start()
+        Path(shutil.copy(model, f"{model}.new")).replace(self.settings.model)
+
+    def _sample(self, visit: int) -> None:
+        wait_for(lambda: self.publisher.state == "connected")
+        process = psutil.Process()
+        megabytes = process.memory_info().rss / 1e6
+        self.samples.append((visit, megabytes, process.num_threads(), process.num_fds()))
+        print(
+            "{} visits: {:.1f} MB, {} threads, {} files".format(*self.samples[-1]), file=sys.stderr
+        )
+
+
+def soak(visits: int) -> None:
+    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+        porch = Porch(Path(folder), visits + WARM_UP, stack)
+        settings = porch.settings
+        store = VisitStore(settings.visits_folder, 14, settings.visits.max_megabytes)
+        daemon = Daemon(settings, porch, porch.models, Reporter(settings, porch.publisher, store))
+        with contextlib.redirect_stdout(porch):
+            daemon.run(lambda: False)
+    _, *warm = porch.samples[WARM_UP // ROUND - 1]
+    peaks = [max(column) for column in zip(*porch.samples[WARM_UP // ROUND :], strict=True)][1:]
+    megabytes, threads, files = (peak - start for peak, start in zip(peaks, warm, strict=True))
+    print(f"Visits: {dict(porch.outcomes)}")
+    print(f"Most growth after warm-up: {megabytes:.1f} MB, {threads} threads, {files} files")
+    assert porch.outcomes.total() >= visits and not porch.outcomes["wrong name"]
+    assert megabytes < MAX_GROWTH_MB and threads <= 0 and files <= 0
+
+
+if __name__ == "__main__":
+    soak(int(sys.argv[1]) if sys.argv[1:] else 5000)
