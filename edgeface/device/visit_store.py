@@ -52,8 +52,8 @@ def read_visit(folder: Path) -> Visit | None:
 
 def visit_folders(store: Path) -> Iterator[Path]:
     """The folders that a store made, drafts included, and nothing else that may lie there."""
-    yield from sorted(store.glob("visit-*"))
-    yield from store.glob(".visit-*")
+    yield from sorted(store.glob("visit-????????T??????Z-*"))
+    yield from store.glob(".visit-????????T??????Z-*")
 
 
 @dataclass(frozen=True, slots=True)

@@ -148,8 +148,8 @@ def _look(frame: Frame, pipeline: Pipeline) -> View | str:
     faces = [face for face in faces if face.landmarks is not None]
     if len(faces) > 1:
         raise EdgefaceError(
-            f"Nothing was saved: {len(faces)} faces are in view at {frame.time_s:.1f} s. Enroll one "
-            "person at a time, with no other face, photo or mirror in the picture."
+            f"Nothing was saved: {len(faces)} faces are in view at {frame.time_s:.1f} s. Enroll "
+            "one person at a time, with no other face, photo or mirror in the picture."
         )
     if not faces:
         return "no face in view"

@@ -14,7 +14,8 @@ from edgeface.device.doctor.picture import check_picture_path
 from edgeface.device.settings import SERVICE_CONFIG, MqttSettings, Settings, load_settings
 from edgeface.device.status import Status, read_status
 from edgeface.errors import EdgefaceError
-from edgeface.model.file import Model, load_model
+from edgeface.model.file import load_model
+from edgeface.model.model import Model
 from edgeface.model.pipeline import Pipeline
 
 RESTART = "sudo systemctl restart edgeface"

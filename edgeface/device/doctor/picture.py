@@ -1,4 +1,4 @@
-"""The picture for aiming the camera: the zone, a grid to read zones from, and each face's verdict."""
+"""The picture for aiming the camera: the zone, a grid to read zones from, and the faces."""
 
 import os
 from pathlib import Path

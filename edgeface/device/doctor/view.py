@@ -15,6 +15,8 @@ DARK, GLARING = 40, 235
 DIM_FACE = 80
 NO_COLOUR = 2.0
 GLARING_SHARE = 0.25
+SURELY_A_FACE, SURER = 0.8, 0.02  # in the detector's confidence
+CLOSER_LOOK_PX = 960
 REMEDIES = {
     "too small": "Move the camera closer to where people stop, or raise camera.width and height.",
     "too dark": "Put a lamp beside the camera, shining at the visitor.",
@@ -37,6 +39,11 @@ class View:
     @property
     def good(self) -> bool:
         return bool(self.inside) and self.inside[0][1].good
+
+    @property
+    def confidence(self) -> float:
+        faces = [face for face, quality in self.inside if quality.weight] + self.outside
+        return max((face.confidence for face in faces), default=0.0)
 
     @property
     def merit(self) -> tuple[bool, float, bool]:
@@ -79,7 +86,7 @@ def check_light(view: View) -> Finding:
 
 
 def check_faces(view: View, pipeline: Pipeline, rotation: int) -> Finding:
-    if not view.good and (turn := _turn_that_helps(view.image, pipeline)):
+    if turn := _turn_that_helps(view, pipeline):
         remedy = f"Set camera.rotation to {(rotation + turn) % 360}."
         return Finding("FAIL", "faces", f"The picture is not upright. {remedy}")
     if view.inside:
@@ -91,10 +98,16 @@ def check_faces(view: View, pipeline: Pipeline, rotation: int) -> Finding:
         return Finding("FAIL", "faces", f"Even at best: {quality.problem} ({facts}). {remedy}")
     if view.outside:
         return Finding("FAIL", "faces", "A face was seen only outside camera.zone. Widen the zone.")
+    closer_look = pipeline.detector.search(Frame.of_image(view.image), view.zone, CLOSER_LOOK_PX)
+    if any(face.confidence >= SURELY_A_FACE for face in closer_look):
+        return Finding("FAIL", "faces", f"A face was too small to follow. {REMEDIES['too small']}")
     return Finding("note", "faces", f"No face was seen. {OTHER_REMEDY}")
 
 
-def _turn_that_helps(image: Image, pipeline: Pipeline) -> int | None:
-    turns = (90, 180, 270)
-    frame = Frame.of_image(image)
-    return next((t for t in turns if look(frame.rotated(t), pipeline, (0, 0, 1, 1)).good), None)
+def _turn_that_helps(view: View, pipeline: Pipeline) -> int | None:
+    """YuNet also finds faces that are upside down, but is less sure of them."""
+    frame = Frame.of_image(view.image)
+    turned = {turn: look(frame.rotated(turn), pipeline, (0, 0, 1, 1)) for turn in (90, 180, 270)}
+    turn = max(turned, key=lambda turn: turned[turn].confidence)
+    surer = turned[turn].confidence > view.confidence + SURER
+    return turn if surer and turned[turn].good else None

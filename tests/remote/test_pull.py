@@ -1,0 +1,67 @@
+import re
+import shutil
+from datetime import UTC, datetime
+from urllib.parse import unquote
+
+import numpy as np
+import pytest
+from pydantic import ValidationError
+
+from edgeface.device.visit_store import Visit, VisitStore
+from edgeface.door.events import Event
+from edgeface.model.person import Person
+
+NOISE = np.random.default_rng(0).integers(0, 256, (200, 200, 3), np.uint8)
+AWKWARD = Person("o-neil", "O'Neil <script>")
+
+
+def store(board, outcomes):
+    visits = VisitStore(board.state / "visits", 14, 100)
+    for number, outcome in enumerate(outcomes):
+        person = AWKWARD if outcome == "recognized" else None
+        event = Event("left", number, 0, person, 0.5, 3, outcome, 2.0, portraits=(NOISE, NOISE))
+        visits.keep(event, f"run-{number}", datetime.now(UTC))
+
+
+def test_visits_arrive_once_grouped_and_private_with_a_contact_sheet(board, sshd):
+    store(board, ["recognized", "stranger", "unsure", "unsure"])
+    out = board.laptop / 'the "pulled" visit\'s'
+
+    done = board.script("pull-visits", sshd.url, "-o", out)
+    assert done.returncode == 0
+    assert "New visits: 1 recognized, 1 stranger, 2 unsure." in done.stdout
+    crops = sorted(out.rglob("*.jpg"))
+    groups = [str(crop.relative_to(out).parent.parent) for crop in crops[::2]]
+    assert groups == ["recognized/o-neil", "stranger", "unsure", "unsure"]
+    assert crops[0].read_bytes() == next(board.state.rglob("1.jpg")).read_bytes()
+    assert not any(path.stat().st_mode & 0o077 for path in (out, *crops))
+    sheet = (out / "contact-sheet.html").read_text()
+    assert sorted(out / unquote(link) for link in re.findall(r'src="(.*?)"', sheet)) == crops
+    assert "&lt;script&gt;" in sheet and "<script>" not in sheet
+
+    shutil.rmtree(out / "unsure")
+    board.configure(store_visits=False)
+    done = board.script("pull-visits", sshd.url, "-o", out)
+    assert "New visits: none. This door stores no visits." in done.stdout
+    assert "Unsure" not in (out / "contact-sheet.html").read_text()
+
+
+def test_a_cut_pull_keeps_whole_visits_and_the_next_brings_the_rest(board, sshd):
+    store(board, ["stranger"] * 10)
+    stored_bytes = sum(crop.stat().st_size for crop in board.state.rglob("*.jpg"))
+
+    def crops_per_visit():
+        return [len(list(v.glob("*.jpg"))) for v in board.laptop.glob("visits/stranger/*")]
+
+    with sshd.breaking_after(stored_bytes // 2) as url:
+        assert board.script("pull-visits", url).returncode == 1
+    assert set(crops_per_visit()) == {2} and len(crops_per_visit()) < 10
+    assert board.script("pull-visits", sshd.url).returncode == 0
+    assert crops_per_visit() == [2] * 10
+
+
+@pytest.mark.parametrize("field", ["id", "person"])
+@pytest.mark.parametrize("text", ["..", "../x", "/x", "a\nb", "a\n", ""])
+def test_a_door_cannot_choose_where_its_visits_land(field, text):
+    with pytest.raises(ValidationError):
+        Visit(**{"id": "a", "time": datetime.now(UTC), "outcome": "unsure", field: text})

@@ -1,0 +1,122 @@
+import io
+import os
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from edgeface.device.status import Status, read_status, status_path, write_status
+from edgeface.errors import EdgefaceError
+from edgeface.model.file import load_model
+from edgeface.remote import door
+from edgeface.remote.messages import MARK, Reply, Request
+from edgeface.remote.ssh import Ssh
+from tests.models import variant
+from tests.mosquitto import HOST, free_port
+
+NEW = 'it\'s a "new" one; $(id).edgeface'
+
+
+@pytest.fixture
+def new_id(household, board):
+    return variant(household, board.laptop / NEW, "Cleo")
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+def test_sync_passes_a_dead_host_then_rolls_back_and_erases(household, board, sshd, new_id):
+    old_id = board.start(household.model)
+    dead = f"ssh://{HOST}:{free_port()}"
+
+    done = board.script("sync-model", NEW, dead, sshd.url, prelude="printf 'Welcome! '; ")
+    first, second = done.stdout.splitlines()
+    assert done.returncode == 1
+    assert first.startswith(f"{dead}: FAILED:") and "Connection refused" in first
+    assert second == f"{sshd.url}: ok: Running model {new_id} (3 people)."
+    assert board.running_model() == new_id
+
+    done = board.script("sync-model", "--rollback", "--erase-previous", sshd.url)
+    assert done.returncode == 0 and old_id in done.stdout
+    assert board.running_model() == old_id
+    assert names(board.state) == ["model.edgeface"]
+
+
+def test_a_cut_transfer_a_full_disk_or_a_damaged_file_changes_nothing(
+    household, board, sshd, new_id
+):
+    old_id = board.start(household.model)
+    data = (board.laptop / NEW).read_bytes()
+
+    with sshd.breaking_after(len(data) // 2) as url:
+        cut = board.script("sync-model", NEW, url)
+    assert "The connection failed" in cut.stdout
+    full = board.script("sync-model", NEW, sshd.url, prelude="ulimit -f 100; ")
+    assert "The model there is unchanged" in full.stdout
+    garbled = board.script("sync-model", NEW, sshd.url, prelude="tr '\\377' '\\376' | ")
+    assert "damaged" in garbled.stdout
+    (board.laptop / NEW).write_bytes(data[:-1])
+    damaged = board.script("sync-model", NEW, sshd.url)
+    assert "damaged" in damaged.stderr and not damaged.stdout
+
+    assert [done.returncode for done in (cut, full, garbled, damaged)] == [1] * 4
+    assert board.running_model() == load_model(board.model).id == old_id
+    assert names(board.state) == ["model.edgeface"]
+
+
+def serve(board, data, announced_bytes=None, **options):
+    size = announced_bytes or len(data)
+    request = Request(action="install", config=board.config, model_bytes=size, **options)
+    replies = io.BytesIO()
+    door.serve(io.BytesIO(request.model_dump_json().encode() + b"\n" + data), replies)
+    return Reply.model_validate_json(replies.getvalue().removeprefix(MARK))
+
+
+@pytest.fixture
+def old_id(household, board, monkeypatch):
+    """A service that runs the household's model and never looks for another."""
+    monkeypatch.setenv("RUNTIME_DIRECTORY", str(board.folder))
+    shutil.copyfile(household.model, board.model)
+    write_status(Status("0", model=load_model(board.model).id, pid=os.getpid()), status_path())
+    return read_status().model
+
+
+def test_half_a_model_is_not_installed(board, old_id, new_id):
+    data = (board.laptop / NEW).read_bytes()
+    reply = serve(board, data[:1000], len(data))
+    assert not reply.ok and "cut short" in reply.text
+    assert load_model(board.model).id == old_id
+
+
+def test_a_model_that_the_service_does_not_load_is_no_success(board, old_id, new_id):
+    data = (board.laptop / NEW).read_bytes()
+    reply = serve(board, data, wait_s=0.2, erase_previous=True)
+    assert not reply.ok and "has not loaded it" in reply.text
+    assert load_model(board.state / "model.edgeface.previous").id == old_id
+    status_path().unlink()
+    reply = serve(board, data)
+    assert not reply.ok and "the service is not running" in reply.text
+
+
+def test_a_model_that_the_service_refuses_is_taken_back(board, old_id, new_id, monkeypatch):
+    before = read_status()
+    statuses = iter([before, replace(before, refusals=1, model_error="Out of memory.")])
+    monkeypatch.setattr(door, "read_status", lambda: next(statuses))
+    reply = serve(board, (board.laptop / NEW).read_bytes())
+    assert not reply.ok and "Out of memory." in reply.text
+    assert load_model(board.model).id == old_id
+
+
+@pytest.mark.parametrize(
+    ("door_command", "remedy"),
+    [
+        ("echo 'sudo: a password is required' >&2; false", "--allow-sync"),
+        ("/no/such/edgeface", "sudo scripts/install"),
+        ("echo 'edgeface: {]'; true", "same version"),
+        ("true", "edgeface doctor"),
+    ],
+)
+def test_each_failure_on_the_door_has_its_remedy(sshd, door_command, remedy):
+    with pytest.raises(EdgefaceError, match=remedy):
+        list(Ssh(sshd.ssh, door_command).ask(sshd.url, Request(action="pull")))
