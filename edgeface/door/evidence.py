@@ -16,9 +16,12 @@ RUN_EXTRA_DEVIATIONS = 1.0
 class WeightedMean:
     def __init__(self) -> None:
         self.count, self.weight = 0, 0.0
+        self.span_s = self._first_s = 0.0
         self.value: Array = np.zeros(1)
 
-    def add(self, value: Array, weight: float) -> None:
+    def add(self, value: Array, weight: float, time_s: float) -> None:
+        self._first_s = self._first_s if self.count else time_s
+        self.span_s = time_s - self._first_s
         self.count, self.weight = self.count + 1, self.weight + weight
         self.value = self.value + (value - self.value) * (weight / self.weight)
 
@@ -36,16 +39,14 @@ class Evidence(ABC):
         self.scores = WeightedMean()
         self.latest = UNSURE  # the verdict on the last view alone
         self._good_scores = WeightedMean()
-        self._good_times_s: list[float] = []  # the first and the last
         self._run: deque[Verdict] = deque(maxlen=self.run_views)
 
     def add(self, scores: Array, weight: float, time_s: float) -> None:
-        self.scores.add(scores, weight)
+        self.scores.add(scores, weight, time_s)
         self.latest = self.calibration.verdict(scores)
         self._run.append(self.calibration.verdict(scores, RUN_EXTRA_DEVIATIONS))
         if weight >= GOOD:
-            self._good_scores.add(scores, weight)
-            self._good_times_s = [*self._good_times_s[:1], time_s]
+            self._good_scores.add(scores, weight, time_s)
         self._accumulate(scores, weight)
 
     def verdict(self) -> Verdict:
@@ -55,7 +56,7 @@ class Evidence(ABC):
             return Verdict("recognized", member)
         if (
             self._good_scores.count >= self.stranger_views
-            and self._good_times_s[-1] - self._good_times_s[0] >= self.stranger_span_s
+            and self._good_scores.span_s >= self.stranger_span_s
             and self.latest.member is None
             and self.calibration.verdict(self._good_scores.value) == STRANGER
         ):
@@ -78,6 +79,9 @@ class MeanScores(Evidence):
     run_views = 3
     MIN_VOTES = 2
     MIN_WEIGHT = 0.8
+    # The views of one instant repeat one another's errors, so a narrow match waits for more.
+    SETTLED_S = 0.6
+    EARLY_EXTRA_DEVIATIONS = 0.5
 
     def __init__(self, calibration: Calibration) -> None:
         super().__init__(calibration)
@@ -89,7 +93,8 @@ class MeanScores(Evidence):
     def _named(self) -> int | None:
         if self.scores.weight < self.MIN_WEIGHT:
             return None
-        member = self.calibration.verdict(self.scores.value).member
+        extra = self.EARLY_EXTRA_DEVIATIONS if self.scores.span_s < self.SETTLED_S else 0.0
+        member = self.calibration.verdict(self.scores.value, extra).member
         return member if self._votes[member] >= self.MIN_VOTES else None
 
 
@@ -100,8 +105,8 @@ class ThreeBest(Evidence):
     stranger_views = 10
     stranger_span_s = 2.0
     run_views = 12
-    MIN_TOTAL = 3.0
-    MIN_SHARE = 0.5
+    MIN_TOTAL = 4.5  # over half a second of views: those of one instant repeat one another's errors
+    MIN_SHARE = 0.4
 
     def __init__(self, calibration: Calibration) -> None:
         super().__init__(calibration)

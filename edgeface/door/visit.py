@@ -59,7 +59,7 @@ class Visit:
     def confirmed(self) -> bool:
         """Whether this is somebody, rather than a flicker of the detector."""
         sure = self.track.best_confidence >= MIN_CONFIDENCE and self.track.sightings > 1
-        return sure or self.frames > 1
+        return sure or self.outcome != "unsure"
 
     @property
     def eager(self) -> bool:

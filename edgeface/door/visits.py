@@ -13,7 +13,7 @@ from edgeface.vision.types import Face
 # How alike a view must be to a visit's earlier ones to be the same face: (on an unbroken track,
 # after a break, anywhere else in the picture). DCT vectors cannot tell the last.
 SFACE_LIKENESS = (0.3, 0.5, 0.55)
-DCT_LIKENESS = (0.0, 0.45, 2.0)
+DCT_LIKENESS = (0.0, 0.35, 2.0)
 LENIENCE = 0.15  # poor views of one face are less alike
 
 

@@ -17,12 +17,14 @@ LOOK_ALIKE_CLEARANCE = {"loose": 0.02, "normal": 0.04, "strict": 0.08}
 MAX_ACCEPT = 0.66  # any higher and the member would fail too; the lead over rivals takes over
 
 # Other recipes: deviations above the mean of held-out impostors.
-DEVIATIONS = {"loose": 2.0, "normal": 2.75, "strict": 3.5}
-STRANGER_DEVIATIONS_BELOW = 1.25
+DEVIATIONS = {"loose": 3.0, "normal": 4.0, "strict": 5.0}
+STRANGER_DEVIATIONS = 1.5
 FOLDS = 5
 MIN_LOCAL_IMPOSTORS = 3
-# An SVM that met nobody else from the member's own camera has partly learnt the camera.
-LONE_SVM_ACCEPT = {"loose": 0.3, "normal": 0.6, "strict": 0.8}
+# A few impostors understate the spread, so an SVM must also be well inside its boundary.
+SVM_ACCEPT = {"loose": 0.0, "normal": 0.3, "strict": 0.5}
+# One that met hardly anybody else from the member's camera has partly learnt the camera.
+LONE_SVM_EXTRA = 0.3
 
 
 def calibrate_cosines(scorer: Scorer, data: TrainingSet, strictness: Strictness) -> Calibration:
@@ -57,9 +59,10 @@ def calibrate_held_out(recipe: Recipe, data: TrainingSet, strictness: Strictness
         figures.append(max(spreads, key=lambda pair: pair[0] + DEVIATIONS[strictness] * pair[1]))
     mean, deviation = np.broadcast_to(figures, (data.members, 2)).T
     accept = mean + DEVIATIONS[strictness] * deviation
-    reject = accept - STRANGER_DEVIATIONS_BELOW * deviation
-    if recipe.verifier.endswith("svm") and data.locals <= MIN_LOCAL_IMPOSTORS:
-        accept = np.maximum(accept, LONE_SVM_ACCEPT[strictness])
+    reject = mean + STRANGER_DEVIATIONS * deviation
+    if recipe.verifier.endswith("svm"):
+        lone = data.locals <= MIN_LOCAL_IMPOSTORS
+        accept = np.maximum(accept, SVM_ACCEPT[strictness] + lone * LONE_SVM_EXTRA)
     return Calibration(mean, deviation, accept, reject)
 
 

@@ -50,7 +50,7 @@ def judge_quality(frame: Frame, face: Face) -> Quality:
         "too noisy": _ramp((fine - coarse).std() / max(noise, 0.5), useless=0.6, full=2.4),
         "blurred": _ramp(sharpness, useless=1.25, full=1.58),
         "turned away": _ramp(yaw, useless=0.9, full=0.3) * _ramp(pitch, useless=0.4, full=0.15),
-        "not clearly a face": _ramp(face.confidence, useless=0.6, full=0.9),
+        "not clearly a face": _ramp(face.confidence, useless=0.7, full=0.9),
     }
     weight = math.prod(factors.values())
     return Quality(

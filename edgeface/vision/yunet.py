@@ -14,6 +14,9 @@ HD_PX = 1280
 FOLLOW_PX = 96
 REFINE_PX = 160
 WINDOW = 2.2  # face sizes across
+ROLL_SEEN = 0.5  # the landmarks show at most this share of a head's tilt
+UPRIGHT_DEGREES = 3
+MAX_TURNS = 3
 NETWORKS_KEPT = 4
 
 
@@ -26,24 +29,48 @@ class YuNet:
         longest = max(area.width, area.height)
         side_px = side_px or (WIDE_SEARCH_PX if longest >= HD_PX else SEARCH_PX)
         scale = side_px / longest
-        image = frame.crop(area, scale)
-        _, rows = self._network((image.shape[1], image.shape[0])).detect(image)
-        corner = np.array([area.x, area.y])
-        return [
-            Face(
-                Box(*(row[:2] / scale + corner).tolist(), *(row[2:4] / scale).tolist()),
-                row[4:14].reshape(5, 2) / scale + corner,
-                float(row[14]),
-            )
-            for row in (rows if rows is not None else ())
-            if min(row[2:4]) >= 1
-        ]
+        size = max(1, round(area.width * scale)), max(1, round(area.height * scale))
+        return self._detect(frame, area.centre, scale, size)
 
     def follow(self, frame: Frame, last: Face) -> Face | None:
-        return nearest(self.search(frame, last.box.square(WINDOW), FOLLOW_PX), last.box)
+        return self._look_around(frame, last.box, FOLLOW_PX, _roll(last))
 
     def refine(self, frame: Frame, face: Face) -> Face:
-        return nearest(self.search(frame, face.box.square(WINDOW), REFINE_PX), face.box) or face
+        """The network keeps its landmarks too level, so turn the window until the head is upright."""
+        roll = _roll(face)
+        for _ in range(MAX_TURNS):
+            closer = self._look_around(frame, face.box, REFINE_PX, roll)
+            if closer is None:
+                break
+            face, tilt = closer, _roll(closer) - roll
+            if abs(tilt) < UPRIGHT_DEGREES:
+                break
+            roll += tilt / ROLL_SEEN
+        return face
+
+    def _look_around(self, frame: Frame, box: Box, side_px: int, roll: float) -> Face | None:
+        scale = side_px / (WINDOW * box.side)
+        return nearest(self._detect(frame, box.centre, scale, (side_px, side_px), roll), box)
+
+    def _detect(
+        self,
+        frame: Frame,
+        centre: tuple[float, float],
+        scale: float,
+        size: tuple[int, int],
+        roll_degrees: float = 0.0,
+    ) -> list[Face]:
+        matrix = cv2.getRotationMatrix2D(centre, roll_degrees, scale)
+        matrix[:, 2] += np.divide(size, 2) - centre
+        _, rows = self._network(size).detect(frame.warp(matrix, size))
+        back = cv2.invertAffineTransform(matrix)
+        faces = []
+        for row in rows[(rows[:, 2:4] >= 1).all(axis=1)] if rows is not None else ():
+            points = np.vstack([row[:2] + row[2:4] / 2, row[4:14].reshape(5, 2)])
+            points, extent = points @ back[:, :2].T + back[:, 2], row[2:4] / scale
+            box = Box(*(points[0] - extent / 2).tolist(), *extent.tolist())
+            faces.append(Face(box, points[1:], float(row[14])))
+        return faces
 
     def _network(self, size: tuple[int, int]) -> cv2.FaceDetectorYN:
         # One network for each size in use: resizing one costs more than running it.
@@ -54,3 +81,10 @@ class YuNet:
         if len(self._networks) > NETWORKS_KEPT:
             del self._networks[next(iter(self._networks))]
         return network
+
+
+def _roll(face: Face) -> float:
+    """Degrees clockwise, from the line between the mouth and the eyes, which survives a profile."""
+    assert face.landmarks is not None
+    across, down = face.landmarks[3:].mean(axis=0) - face.landmarks[:2].mean(axis=0)
+    return float(np.clip(np.degrees(np.arctan2(-across, down)), -45, 45))
