@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from edgeface.errors import EdgefaceError
+from edgeface.model.pipeline import FEATURE_LENGTHS
 from edgeface.training.extract import Extractor, Sighting, file_digest
 from edgeface.training.gallery import Gallery, Note, Recording
 from edgeface.training.samples import Sample, Samples, every_nth, matrix
@@ -15,7 +16,9 @@ from edgeface.vision.features import unit
 from edgeface.vision.types import Array
 
 BACKGROUND = 0.55  # a face below this share of the largest one's size is a bystander
-AGREEMENT = 0.45  # cosine to the person's other photos
+SFACE_AGREEMENT = 0.45  # cosine to the person's other photos
+OTHER_AGREEMENT = 0.6  # two people's DCT vectors reach 0.5
+RECURRENCE = 0.45  # the share of the other pictures in which a face must turn up
 AGREEMENT_LEAD = 0.1
 MAX_REFERENCES = 200
 
@@ -144,7 +147,7 @@ def _own_face(picture: Picture, references: list[Sample]) -> list[Sample]:
         here = {id(each.variants) for each in candidates}
         if others := [each for each in references if id(each.variants) not in here]:
             agreement = unit(matrix(candidates)) @ unit(votes(others) @ unit(matrix(others)))
-            if (winner := _clear_winner(agreement)) is not None:
+            if (winner := _clear_winner(agreement, _needed(candidates[0]))) is not None:
                 return [candidates[winner]]
     return picture.samples(picture.prominent) if len(picture.prominent) == 1 else []
 
@@ -155,14 +158,19 @@ def _recurring_face(pictures: list[Picture]) -> list[Sample]:
     vectors = [unit(matrix(group)) for group in groups]
     found = []
     for group, own in zip(groups, vectors, strict=True):
-        elsewhere = [(own @ other.T).max(axis=1) for other in vectors if other is not own]
-        recurrence = np.mean(np.array(elsewhere) >= AGREEMENT, axis=0) if elsewhere else None
-        if recurrence is not None and (winner := _clear_winner(recurrence)) is not None:
+        needed = _needed(group[0])
+        seen = [(own @ other.T).max(axis=1) >= needed for other in vectors if other is not own]
+        if seen and (winner := _clear_winner(np.mean(seen, axis=0), RECURRENCE)) is not None:
             found.append(group[winner])
     return found if 2 * len(found) > len(groups) else []
 
 
-def _clear_winner(scores: Array) -> int | None:
+def _needed(sample: Sample) -> float:
+    sface = len(sample.features) == FEATURE_LENGTHS["sface"]
+    return SFACE_AGREEMENT if sface else OTHER_AGREEMENT
+
+
+def _clear_winner(scores: Array, at_least: float) -> int | None:
     best = int(scores.argmax())
     lead = scores[best] - np.delete(scores, best).max(initial=-1)
-    return best if scores[best] >= AGREEMENT and lead >= AGREEMENT_LEAD else None
+    return best if scores[best] >= at_least and lead >= AGREEMENT_LEAD else None

@@ -15,7 +15,6 @@ from edgeface.training.gallery import scan_gallery
 from edgeface.training.train import train
 from edgeface.training.weights import pipeline_for
 from edgeface.vision.frame import Frame
-from edgeface.vision.photo import read_photo
 from tests import media, scenes
 
 ADA, BEN, GUEST, OTHER_GUEST, THIRD_GUEST = range(5)
@@ -319,13 +318,17 @@ def test_training_works_where_no_cache_can_be_written(home, tmp_path, monkeypatc
     assert home.train() == (1,)
 
 
-def test_dct_also_takes_sideways_and_group_photos(home, tmp_path):
+def test_dct_also_turns_a_sideways_photo(tmp_path):
+    dct = pipeline_for(recipe_named("dct"))
+    media.photo().save(tmp_path / "upright.png")
+    media.photo().rotate(90, expand=True).save(tmp_path / "sideways.png")
+    upright, turned = (features(dct, tmp_path / name) for name in ("upright.png", "sideways.png"))
+    assert (turned[0] == upright[0]).all()
+
+
+def test_dct_does_not_take_a_vague_likeness_in_a_group_for_the_member(home):
     home.pipeline = pipeline_for(recipe_named("dct"))
-    home.enroll("Ada", ADA)
-    media.photo(ADA, 0).rotate(90, expand=True).save(tmp_path / "sideways.png")
-    turned, upright = tmp_path / "sideways.png", home.root / "Ada/0.png"
-    assert read_photo(turned).size != read_photo(upright).size
-    assert (features(home.pipeline, turned)[0] == features(home.pipeline, upright)[0]).all()
-    home.add("Ada/friends.png", media.group(GUEST, OTHER_GUEST))
-    assert home.train() == (3,)
+    home.enroll("Ada", 5)
+    home.add("Ada/friends.png", media.group(9, 13, number=3))  # one of them has a cosine of 0.5
+    home.train()
     assert "several faces" in home.skipped["Ada/friends.png"]
