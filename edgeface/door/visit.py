@@ -15,7 +15,7 @@ from edgeface.vision.types import Array, Image
 
 VIEWS_KEPT = 8
 EAGER_VIEWS = 12  # an undecided visit gets this many views at the full rate
-SLOW_VIEW_S = 1.0
+SLOW_VIEW_S = 1.25
 RECHECK_S = 5.0  # a decided visit whose face has shown no break
 MIN_CONFIDENCE = 0.8  # a face must reach this once, and be seen twice, to count as a visit
 PORTRAIT_SPACING_S = 0.5
@@ -77,12 +77,11 @@ class Visit:
         promising = self.evidence.latest.member is not None
         if not self.views or self.challenger or not self.evidence.view_interval_s:
             wait_s = 0.0
-        elif self.person:
-            wait_s = SLOW_VIEW_S if self.track.broken else RECHECK_S
-        elif promising:
-            wait_s = 0.0 if self.frames < EAGER_VIEWS else self.evidence.view_interval_s
+        elif self.eager:
+            hurry = promising and self.frames < EAGER_VIEWS
+            wait_s = 0.0 if hurry else self.evidence.view_interval_s
         else:
-            wait_s = self.evidence.view_interval_s if self.eager else SLOW_VIEW_S
+            wait_s = SLOW_VIEW_S if self.track.broken or self.outcome == "unsure" else RECHECK_S
         return self.track.viewed_s + wait_s
 
     def add(self, view: View) -> None:

@@ -45,14 +45,15 @@ def save_model(model: Model, path: Path) -> str:
         "people": [asdict(person) for person in model.people],
         "face_counts": model.face_counts,
     }
-    arrays = {"manifest": np.frombuffer(json.dumps(manifest).encode(), np.uint8)}
-    for name, content in model.pipeline.weights.items():
-        arrays[f"weights.{name}"] = np.frombuffer(content, np.uint8)
-    for part, fields in (vars(model.scorer) | {"calibration": model.calibration}).items():
-        if fields is not None:
-            arrays |= {f"{part}.{name}": array for name, array in vars(fields).items()}
     archive = io.BytesIO()
-    np.savez(archive, **arrays)  # type: ignore[arg-type]
+    with zipfile.ZipFile(archive, "w") as entries:  # a bare ZipInfo keeps the time out of the id
+        entries.writestr(zipfile.ZipInfo("manifest.json"), json.dumps(manifest))
+        for name, weights in model.pipeline.weights.items():
+            entries.writestr(zipfile.ZipInfo(f"{name}.onnx"), weights)
+        for part, arrays in (vars(model.scorer) | {"calibration": model.calibration}).items():
+            for name, array in (vars(arrays) if arrays else {}).items():
+                with entries.open(zipfile.ZipInfo(f"{part}/{name}.npy"), "w") as entry:
+                    np.save(entry, array, allow_pickle=False)
     checksum = hashlib.sha256(archive.getbuffer())
     content = HEADER.pack(MAGIC, FORMAT_VERSION, checksum.digest()) + archive.getbuffer()
     _check_size(len(content), str(path))
@@ -91,7 +92,10 @@ def parse_model(data: bytes, origin: str) -> Model:
     if version < 1 or hashlib.sha256(memoryview(data)[HEADER.size :]).digest() != checksum:
         raise _damaged(origin, "its checksum does not match")
     try:
-        model = _assemble(_unpack(data), checksum.hex()[:ID_LENGTH])
+        with zipfile.ZipFile(io.BytesIO(data)) as entries:
+            if sum(entry.file_size for entry in entries.infolist()) > len(data):
+                raise ValueError("compressed entries")
+            model = _assemble(entries, checksum.hex()[:ID_LENGTH])
         _check_consistency(model)
     except Exception as error:  # whatever wrote this file, the service must outlive it
         raise _damaged(origin, f"its content is invalid: {error}") from None
@@ -107,31 +111,24 @@ def _check_size(size_bytes: int, origin: str) -> None:
         raise EdgefaceError(f"{origin} is over the {MAX_MODEL_BYTES >> 20} MB limit for a model.")
 
 
-def _unpack(data: bytes) -> dict[str, Array]:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > len(data):
-            raise ValueError("compressed arrays")
-        return {
-            name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))
-            for name in archive.namelist()
-        }
-
-
-def _assemble(arrays: dict[str, Array], model_id: str) -> Model:
-    def part(prefix: str) -> dict[str, Array]:
-        return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
-
-    if not all(np.isfinite(array).all() for array in arrays.values() if array.dtype != np.uint8):
+def _arrays(entries: zipfile.ZipFile, part: str) -> dict[str, Array]:
+    names = [name for name in entries.namelist() if name.startswith(f"{part}/")]
+    arrays = {Path(name).stem: np.load(entries.open(name), allow_pickle=False) for name in names}
+    if not all(np.isfinite(array).all() for array in arrays.values()):
         raise ValueError("numbers that are not finite")
-    manifest = json.loads(arrays["manifest"].tobytes())
+    return arrays
+
+
+def _assemble(entries: zipfile.ZipFile, model_id: str) -> Model:
+    manifest = json.loads(entries.read("manifest.json"))
     recipe = Recipe(**manifest["recipe"])
-    weights = {name: arrays[f"weights.{name}"].tobytes() for name in networks_of(recipe)}
-    projection = None if recipe.subspace == "none" else Projection(**part("projection."))
+    weights = {name: entries.read(f"{name}.onnx") for name in networks_of(recipe)}
+    projection = None if recipe.subspace == "none" else Projection(**_arrays(entries, "projection"))
     return Model(
         Pipeline(recipe, weights),
         tuple(Person(**person) for person in manifest["people"]),
-        Scorer(VERIFIERS[recipe.verifier](**part("verifier.")), projection),
-        Calibration(**part("calibration.")),
+        Scorer(VERIFIERS[recipe.verifier](**_arrays(entries, "verifier")), projection),
+        Calibration(**_arrays(entries, "calibration")),
         manifest["strictness"],
         tuple(map(int, manifest["face_counts"])),
         model_id,

@@ -25,6 +25,7 @@ MIN_LOCAL_IMPOSTORS = 3
 SVM_ACCEPT = {"loose": 0.0, "normal": 0.3, "strict": 0.5}
 # One that met hardly anybody else from the member's camera has partly learnt the camera.
 LONE_SVM_EXTRA = 0.3
+MAX_SVM_ACCEPT = 0.85  # the member's own training faces score about 1
 
 
 def calibrate_cosines(scorer: Scorer, data: TrainingSet, strictness: Strictness) -> Calibration:
@@ -54,16 +55,18 @@ def calibrate_held_out(recipe: Recipe, data: TrainingSet, strictness: Strictness
     for column in scores.T:
         impostors = ~np.isnan(column)
         # Impostors from the owner's own camera score far above the cohort: the higher group counts.
-        groups = [column[impostors], column[impostors & local]]
-        spreads = [(g.mean(), max(g.std(), 1e-6)) for g in groups if len(g) >= MIN_LOCAL_IMPOSTORS]
+        groups = [column[impostors]]
+        if np.count_nonzero(impostors & local) >= MIN_LOCAL_IMPOSTORS:
+            groups.append(column[impostors & local])
+        spreads = [(group.mean(), max(group.std(), 1e-6)) for group in groups]
         figures.append(max(spreads, key=lambda pair: pair[0] + DEVIATIONS[strictness] * pair[1]))
     mean, deviation = np.broadcast_to(figures, (data.members, 2)).T
     accept = mean + DEVIATIONS[strictness] * deviation
     reject = mean + STRANGER_DEVIATIONS * deviation
     if recipe.verifier.endswith("svm"):
         lone = data.locals <= MIN_LOCAL_IMPOSTORS
-        accept = np.maximum(accept, SVM_ACCEPT[strictness] + lone * LONE_SVM_EXTRA)
-    return Calibration(mean, deviation, accept, reject)
+        accept = np.clip(accept, SVM_ACCEPT[strictness] + lone * LONE_SVM_EXTRA, MAX_SVM_ACCEPT)
+    return Calibration(mean, deviation, accept, np.minimum(reject, accept))
 
 
 def held_out_scores(recipe: Recipe, data: TrainingSet) -> Array:

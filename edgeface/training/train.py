@@ -1,6 +1,5 @@
 """Gallery to model: read, choose faces, fit, calibrate, review."""
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -8,17 +7,17 @@ from edgeface.errors import EdgefaceError
 from edgeface.model.model import Model
 from edgeface.model.pipeline import Pipeline
 from edgeface.model.recipes import Strictness
+from edgeface.terminal import printable
 from edgeface.training.calibrate import calibrate_cosines, calibrate_held_out
 from edgeface.training.collect import Collector
-from edgeface.training.extract import Extractor
+from edgeface.training.extract import Extractor, gallery_cache
 from edgeface.training.fit import TrainingSet, fit_scorer, training_set
 from edgeface.training.gallery import Gallery, Note
 from edgeface.training.misfiled import remove_misfiled
 from edgeface.training.review import Review, members_among_strangers, review
 from edgeface.training.samples import Sample, Samples, built_in_cohort
-from edgeface.training.weights import cache_folder
 
-MIN_IDENTITIES = 4  # so that some can be held out, to set the thresholds
+MIN_IDENTITIES = 3  # the member, somebody to fit against, and somebody to hold out
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,7 @@ def train(
     strictness: Strictness = "normal",
     on_file: Callable[[], None] = lambda: None,
 ) -> Training:
-    gallery_key = hashlib.sha256(bytes(gallery.root.resolve())).hexdigest()[:16]
-    extractor = Extractor(pipeline, cache_folder() / "features" / gallery_key)
+    extractor = Extractor(pipeline, gallery_cache(gallery.root))
     collector = Collector(extractor, on_file, list(gallery.skipped))
     samples = collector.collect(gallery)
     extractor.forget_the_rest()
@@ -83,4 +81,4 @@ def _require_faces(gallery: Gallery, samples: Samples, notes: list[Note]) -> Non
             files = {file for recording in recordings for file in recording.files}
             lines += [f"  {note.path}: {note.reason}" for note in notes if note.path in files]
     if lines:
-        raise EdgefaceError("\n".join(lines))
+        raise EdgefaceError("\n".join(map(printable, lines)))

@@ -1,7 +1,9 @@
 """The SFace embedding (Zhong et al. 2021): 128 values of unit length."""
 
+import tempfile
+from pathlib import Path
+
 import cv2
-import numpy as np
 
 from edgeface.vision.features import unit
 from edgeface.vision.frame import Frame
@@ -11,7 +13,11 @@ from edgeface.vision.types import Array, Image
 
 class SFace:
     def __init__(self, weights: bytes) -> None:
-        self._network = cv2.dnn.readNetFromONNX(np.frombuffer(weights, np.uint8))
+        # Loading is the peak of the service's memory, and OpenCV would copy a buffer first.
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "sface.onnx")
+            file.write_bytes(weights)
+            self._network = cv2.dnn.readNetFromONNX(str(file))
 
     def register(self, frame: Frame, landmarks: Array) -> Image:
         return register_by_five_points(frame, landmarks)

@@ -36,7 +36,7 @@ class YuNet:
         return self._look_around(frame, last.box, FOLLOW_PX, _roll(last))
 
     def refine(self, frame: Frame, face: Face) -> Face:
-        """The network keeps its landmarks too level, so turn the window until the head is upright."""
+        """The network keeps its landmarks too level, so turn the window to follow the head."""
         roll = _roll(face)
         for _ in range(MAX_TURNS):
             closer = self._look_around(frame, face.box, REFINE_PX, roll)

@@ -1,0 +1,38 @@
+#!/usr/bin/env python3
+"""Members and strangers named in random households of LFW people that nothing was tuned on."""
+
+import argparse
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import cv2
+
+sys.path.append(str(Path(__file__).resolve().parents[2]))
+from tests.lfw import Benchmark
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--households", type=int, default=20, help="of each kind")
+options = parser.parse_args()
+cv2.setNumThreads(1)
+benchmark = Benchmark()
+print(
+    "| Members | Photos each | Strictness | Members named | Named as another | Called stranger "
+    "| Singles named |\n|---|---|---|---|---|---|---|"
+)
+for members, photos, strictness in (
+    *((members, 5, "normal") for members in (1, 4, 10, 50)),
+    *((10, photos, "normal") for photos in (1, 2, 9)),
+    *((10, 5, strictness) for strictness in ("loose", "strict")),
+):
+    n = Counter()
+    for seed in range(options.households):
+        with tempfile.TemporaryDirectory() as folder:
+            n.update(benchmark.household(Path(folder), members, photos, seed, strictness))
+    print(
+        f"| {members} | {photos} | {strictness} | {n['named'] / n['members']:.1%} of {n['members']}"
+        f" | {n['misnamed']} | {n['rejected']} "
+        f"| {n['strangers named'] / n['strangers']:.3%} ({n['strangers named']}) |",
+        flush=True,
+    )

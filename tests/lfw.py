@@ -1,0 +1,73 @@
+"""Households drawn from the LFW people that no threshold was tuned on."""
+
+import shutil
+from collections import Counter
+from functools import cache
+from unittest import mock
+
+import numpy as np
+
+from edgeface.model.identify import identify
+from edgeface.model.pipeline import Pipeline
+from edgeface.model.recipes import recipe_named
+from edgeface.training.gallery import scan_gallery
+from edgeface.training.train import train
+from edgeface.training.weights import pipeline_for
+from edgeface.vision.photo import read_photo
+from tests import needs
+
+
+class Remembering(Pipeline):
+    """The real pipeline, run once for each picture however many households meet it."""
+
+    memory = {}  # noqa: RUF012
+
+    def _once(self, key, work, *arguments):
+        if key not in self.memory:
+            self.memory[key] = work(*arguments)
+        return self.memory[key]
+
+    def faces_in_photo(self, frame):
+        return self._once(hash(frame.image(4).tobytes()), super().faces_in_photo, frame)
+
+    def quality(self, frame, face):
+        return self._once(("quality", face.box), super().quality, frame, face)
+
+    def features(self, frame, face):
+        return self._once(("features", face.box), super().features, frame, face)
+
+
+class Benchmark:
+    def __init__(self, regulars=None, singles=None):
+        lfw = needs.shared() / "faces/lfw"
+        everybody = sorted((lfw / "regulars").iterdir())
+        self.regulars = [each for each in everybody if each not in everybody[::3]][:regulars]
+        self.singles = sorted((lfw / "singles").iterdir())[1::2][:singles]
+        with mock.patch.dict("os.environ", EDGEFACE_WEIGHTS=str(needs.shared() / "weights")):
+            self.pipeline = Remembering(**vars(pipeline_for(recipe_named("sface"))))
+        self._read = cache(read_photo)
+
+    def household(self, folder, members, photos, seed, strictness="normal"):
+        """Counts for one household. A single counts as named if any face in the photo is."""
+        rng, others = np.random.default_rng(seed), {}
+        for person in rng.permutation(self.regulars)[:members]:
+            files = rng.permutation(sorted(person.iterdir()))
+            (folder / person.name).mkdir()
+            for file in files[:photos]:
+                shutil.copyfile(file, folder / person.name / file.name)
+            others[person.name] = files[photos:]
+        model = train(scan_gallery(folder), self.pipeline, strictness).model
+        counts = Counter()
+        for name, files in others.items():
+            for file in files:
+                faces = identify(model, self._read(file))
+                central = next((face for face in faces if face.box.contains(125, 125)), None)
+                said = central and central.person and central.person.name
+                counts["members"] += 1
+                counts["named"] += said == name
+                counts["misnamed"] += said not in (name, None)
+                counts["rejected"] += bool(central) and central.outcome == "stranger"
+        for file in self.singles:
+            counts["strangers"] += 1
+            counts["strangers named"] += any(f.person for f in identify(model, self._read(file)))
+        return counts
