@@ -56,7 +56,7 @@ def evaluate(
         from edgeface.evaluation.report import check_destination, write_report
 
         check_destination(report)
-    options = Options(strictness, seed, members, registered, grid_search)
+    options = Options(strictness, seed, members, registered, grid_search, faces)
     with Progress(console=Console(stderr=True)) as progress:
         result = evaluate_folder(dataset, chosen, options, progress)
     if as_json:
@@ -64,4 +64,4 @@ def evaluate(
     else:
         output.print_results(result)
     if report:
-        write_report(result, report, faces)
+        write_report(result, report)

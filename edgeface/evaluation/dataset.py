@@ -10,12 +10,15 @@ import numpy as np
 from edgeface.errors import EdgefaceError
 from edgeface.model.person import Person
 from edgeface.model.pipeline import Pipeline
-from edgeface.training.extract import Extractor, Sighting, file_digest, pictures
+from edgeface.terminal import printable
+from edgeface.training.extract import Extractor, Sighting, faces_in_file, file_digest
 from edgeface.training.gallery import Gallery, Note, Recording
 from edgeface.vision.frame import Frame
 from edgeface.vision.quality import Quality
 from edgeface.vision.register import FIVE_POINT_SIZE, shrink_registered
 from edgeface.vision.types import Array, Box, Face
+
+THUMBNAIL_PX = 96
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +29,7 @@ class Shot:
     time_s: float
     sightings: list[Sighting]  # every face, for training to choose from
     probe: Sighting | None = None  # the face that a test is about
-    box: Box | None = None  # the probe's
+    thumbnail: bytes = b""  # a JPEG of the probe, if one was asked for
 
     @property
     def features(self) -> Array | None:
@@ -86,16 +89,18 @@ def probe_among(boxes: list[Box], picture: Box) -> int:
 class Camera(Extractor):
     """Training's extractor, which here also tells where the faces are and where there are none."""
 
-    def shots(self, file: Path, augment: bool) -> list[Shot]:
+    def shots(self, file: Path, augment: bool, thumbnails: bool) -> list[Shot]:
         radius_px = self.pipeline.recipe.augment_px if augment else 0
         shots = []
-        for index, frame in enumerate(pictures(file)):
-            faces = self.pipeline.faces_in_photo(frame)
+        for index, (frame, faces) in enumerate(faces_in_file(self.pipeline, file)):
             seen = [self._sighting(frame, face, index, radius_px) for face in faces]
-            shot = Shot(file, frame.time_s, seen)
+            shot, area = Shot(file, frame.time_s, seen), frame.box
             if faces:
                 probe = probe_among([face.box for face in faces], frame.box)
-                shot = replace(shot, probe=seen[probe], box=faces[probe].box)
+                shot, area = replace(shot, probe=seen[probe]), faces[probe].box.square(1.4)
+            if thumbnails:
+                _, jpeg = cv2.imencode(".jpg", frame.crop(area, THUMBNAIL_PX / area.side))
+                shot = replace(shot, thumbnail=jpeg.tobytes())
             shots.append(shot)
         # A video before its person arrives and after they leave has no face to miss.
         present = [index for index, shot in enumerate(shots) if shot.probe] or [0]
@@ -111,7 +116,10 @@ class Dataset:
 
 
 def read_dataset(
-    gallery: Gallery, pipeline: Pipeline, on_file: Callable[[], None] = lambda: None
+    gallery: Gallery,
+    pipeline: Pipeline,
+    on_file: Callable[[], None] = lambda: None,
+    thumbnails: bool = False,
 ) -> Dataset:
     dataset = Dataset(gallery.root, pipeline, skipped=list(gallery.skipped))
     camera, originals = Camera(pipeline), dict[str, Path]()
@@ -121,7 +129,7 @@ def read_dataset(
         try:
             # A copy could land on the other side of the split from its original.
             if (original := originals.setdefault(file_digest(file), file)) == file:
-                return camera.shots(file, augment)
+                return camera.shots(file, augment, thumbnails)
             reason = f"a duplicate of {shown(original, gallery.root)}"
         except EdgefaceError as error:
             reason = str(error).removeprefix(f"{file} ").rstrip(".")
@@ -150,5 +158,4 @@ def read_dataset(
 
 
 def shown(path: Path, root: Path) -> str:
-    name = path.relative_to(root).as_posix()
-    return name if name.isprintable() else ascii(name)
+    return printable(path.relative_to(root).as_posix())

@@ -9,7 +9,7 @@ from edgeface.door.evidence import new_evidence
 from edgeface.evaluation.dataset import Shot, Subject, Take
 from edgeface.evaluation.metrics import NEVER
 from edgeface.evaluation.splits import Round
-from edgeface.model.decision import STRANGER, UNSURE, Verdict
+from edgeface.model.decision import STRANGER, UNSURE, Calibration, Verdict
 from edgeface.model.model import Model
 from edgeface.model.person import Person
 from edgeface.vision.types import Array
@@ -59,42 +59,42 @@ class Trial:
         """What the door has announced by each frame. As there, a name is never taken back."""
         if self.model is None:
             return self.frames()
-        calibration = self.model.calibration
-        shift = extra_deviations * calibration.deviation
-        calibration = replace(calibration, accept=calibration.accept + shift)
-        evidence = new_evidence(replace(self.model, calibration=calibration))
-        decision, decisions = self._decision("no usable face"), []
-        announced = UNSURE
+        evidence = new_evidence(replace(self.model, calibration=self.calibration(extra_deviations)))
+        announced, decision, decisions = UNSURE, self.decision(None), []
         for index, (shot, scores) in enumerate(zip(self.take.shots, self.scores, strict=True)):
             if scores is not None and announced.member is None:
                 evidence.add(scores, shot.quality.weight, shot.time_s or index * LOOK_S)
                 verdict = evidence.verdict()
                 announced = announced if verdict == UNSURE else verdict
-                decision = self._decision(self._answer(announced))
+                decision = self.decision(announced)
             decisions.append(decision)
         return decisions
 
+    def calibration(self, extra_deviations: float) -> Calibration:
+        assert self.model is not None
+        own = self.model.calibration
+        return replace(own, accept=own.accept + extra_deviations * own.deviation)
+
+    def decision(self, verdict: Verdict | None) -> Decision:
+        answer: Answer = "no usable face"
+        if verdict and self.model and (named := self.model.person(verdict)):
+            answer = "right name" if named == self.subject.person else "wrong name"
+        elif verdict:
+            answer = "stranger" if verdict == STRANGER else "unsure"
+        return Decision(self.subject.person, self.member, self.take.path, answer)
+
     def _frame(self, shot: Shot, scores: Array | None) -> Decision:
         if self.model is None or scores is None:
-            answer: Answer = "no usable face" if shot.features is None else "unsure"
-            return replace(self._decision(answer), shot=shot)
+            return replace(self.decision(None if shot.features is None else UNSURE), shot=shot)
         calibration = self.model.calibration
         closest = int(calibration.standardise(scores)[: len(self.model.people)].argmax())
         return replace(
-            self._decision(self._answer(self.model.verdict(scores, shot.quality))),
+            self.decision(self.model.verdict(scores, shot.quality)),
             shot=shot,
             closest=self.model.people[closest],
             margin=float(((scores - calibration.accept) / calibration.deviation)[closest]),
             nameable=calibration.verdict(scores, NEVER).member is not None,
         )
-
-    def _answer(self, verdict: Verdict) -> Answer:
-        if self.model and (named := self.model.person(verdict)):
-            return "right name" if named == self.subject.person else "wrong name"
-        return "stranger" if verdict == STRANGER else "unsure"
-
-    def _decision(self, answer: Answer) -> Decision:
-        return Decision(self.subject.person, self.member, self.take.path, answer)
 
 
 def trials_of(split: Round, model: Model | None) -> list[Trial]:

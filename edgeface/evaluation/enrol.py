@@ -20,8 +20,9 @@ from edgeface.training.samples import Sample, Samples, built_in_cohort, matrix
 from edgeface.training.train import fit_model
 from edgeface.vision.features import unit
 
-# The cosine from which a face is taken for one of the cohort's own photos, re-saved or resized.
-SAME_PHOTO = {"dct": 0.8, "sface": 0.7}
+# From this cosine a face is taken for one of the cohort's own photos, re-saved or resized. It errs
+# on the low side: a look-alike dropped from the cohort cannot flatter the result.
+SAME_PHOTO = 0.7
 
 Cohort = list[list[Sample]]
 
@@ -90,5 +91,5 @@ def unrelated_cohort(dataset: Dataset) -> Cohort:
     ]
     if not cohort or not faces:
         return cohort
-    vectors, limit = unit(np.array(faces)), SAME_PHOTO[recipe.features]
-    return [own for own in cohort if (vectors @ unit(matrix(own)).T).max() < limit]
+    vectors = unit(np.array(faces))
+    return [own for own in cohort if (vectors @ unit(matrix(own)).T).max() < SAME_PHOTO]

@@ -27,6 +27,7 @@ class Options:
     members: int | None = None
     registered: bool = False
     grid_search: bool = False
+    thumbnails: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def evaluate_folder(root: Path, recipe: Recipe, options: Options, progress: Prog
     if options.registered:
         pipeline = RegisteredPipeline.of(pipeline)
     task = progress.add_task(f"Reading for {recipe.name}", total=gallery.file_count)
-    dataset = read_dataset(gallery, pipeline, lambda: progress.advance(task))
+    dataset = read_dataset(gallery, pipeline, lambda: progress.advance(task), options.thumbnails)
     task = progress.add_task("Training and testing", total=None)
     result = evaluate(dataset, options)
     progress.update(task, total=1, completed=1)

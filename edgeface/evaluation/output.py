@@ -13,6 +13,7 @@ from edgeface.evaluation.metrics import Rate
 from edgeface.evaluation.open_set import RATES, Tally
 from edgeface.evaluation.splits import Round
 from edgeface.evaluation.verification import Verification
+from edgeface.terminal import printable
 
 Json = dict[str, object]
 PEOPLE_IN_TERMINAL = 12
@@ -118,7 +119,7 @@ def print_results(result: Evaluation) -> None:
     for header, rows in tables:
         table = Table(*header, box=None, pad_edge=False)
         for row in rows:
-            table.add_row(*row)
+            table.add_row(*map(printable, row))
         console.print("", table)
     mistakes = findings.worst_mistakes(result).get("Wrong names", [])
     root = result.dataset.root
@@ -129,4 +130,4 @@ def print_results(result: Evaluation) -> None:
 
 def _print_list(title: str, lines: list[str]) -> None:
     if lines:
-        print(f"\n{title}:", *lines, sep="\n  ")
+        print(f"\n{title}:", *map(printable, lines), sep="\n  ")

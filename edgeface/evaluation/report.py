@@ -6,18 +6,14 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
-import cv2
-
 from edgeface.errors import EdgefaceError
 from edgeface.evaluation import findings, plots
 from edgeface.evaluation.dataset import Shot, shown
 from edgeface.evaluation.evaluate import Evaluation
 from edgeface.evaluation.open_set import by_frame
 from edgeface.files import write_private
-from edgeface.training.extract import pictures
 
 FRAMES_PLOTTED = 40
-THUMBNAIL_PX = 96
 
 
 def check_destination(path: Path) -> None:
@@ -28,11 +24,11 @@ def check_destination(path: Path) -> None:
         raise EdgefaceError(f"Cannot write {path}: the folder {path.parent} does not exist.")
 
 
-def write_report(result: Evaluation, path: Path, faces: bool = False) -> None:
-    write_private(path, page(result, faces).encode(errors="backslashreplace"))
+def write_report(result: Evaluation, path: Path) -> None:
+    write_private(path, page(result).encode(errors="backslashreplace"))
 
 
-def page(result: Evaluation, faces: bool) -> str:
+def page(result: Evaluation) -> str:
     frames, dataset = result.tallies["frame"], result.dataset
     roc, far, ccr = frames.roc, frames.rate("far"), frames.rate("ccr")
     steps = by_frame(result.trials, FRAMES_PLOTTED)
@@ -45,7 +41,7 @@ def page(result: Evaluation, faces: bool) -> str:
         cautions=_list(findings.cautions(result)),
         rates=_table(findings.rates_table(result)),
         people=_table(findings.people_table(result)),
-        mistakes=_mistakes(result, faces) or _absent("There were none."),
+        mistakes=_mistakes(result) or _absent("There were none."),
         scores=plots.scores_plot(frames),
         roc=plots.roc_plot(roc, far.value, ccr.value)
         if roc and far and ccr
@@ -77,12 +73,12 @@ def _table(table: findings.Table) -> str:
     return f'<div class="wide"><table>{head}{body}</table></div>'
 
 
-def _mistakes(result: Evaluation, faces: bool) -> str:
+def _mistakes(result: Evaluation) -> str:
     parts = []
     for kind, mistakes in findings.worst_mistakes(result).items():
         parts.append(f'<h3>{kind}</h3><ul class="mistakes">')
         for each in mistakes:
-            face = _thumbnail(each.decision.shot) if faces and each.decision.shot else ""
+            face = _thumbnail(each.decision.shot)
             parts.append(
                 f"<li>{face}<div><code>{escape(each.file)}</code> {escape(each.what)}</div></li>"
             )
@@ -90,11 +86,6 @@ def _mistakes(result: Evaluation, faces: bool) -> str:
     return "\n".join(parts)
 
 
-def _thumbnail(shot: Shot) -> str:
-    for frame in pictures(shot.file):
-        if frame.time_s == shot.time_s:
-            box = shot.box.square(1.4) if shot.box else frame.box
-            _, jpeg = cv2.imencode(".jpg", frame.crop(box, THUMBNAIL_PX / box.side))
-            data = base64.b64encode(jpeg.tobytes()).decode()
-            return f'<img alt="" src="data:image/jpeg;base64,{data}">'
-    return ""
+def _thumbnail(shot: Shot | None) -> str:
+    data = base64.b64encode(shot.thumbnail).decode() if shot else ""
+    return data and f'<img alt="" src="data:image/jpeg;base64,{data}">'

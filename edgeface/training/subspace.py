@@ -2,24 +2,34 @@
 
 import numpy as np
 from scipy.linalg import eigh
-from sklearn.decomposition import PCA
 
 from edgeface.model.recipes import Subspace
 from edgeface.model.verifiers import Projection
+from edgeface.vision.features import unit
 from edgeface.vision.types import Array
 
 MAX_AXES = 200
+MAX_PCA_SAMPLES = 1000  # the cost grows with their cube, and more hardly move the axes
+NEGLIGIBLE = 1e-8  # of the largest variance: rounding error, not a face
 SHRINKAGE = 0.05  # keeps the within-person scatter invertible when photos are few
 
 
 def fit_projection(subspace: Subspace, vectors: Array, labels: Array) -> Projection | None:
     if subspace == "none":
         return None
-    pca = PCA(min(MAX_AXES, len(vectors) - 1, vectors.shape[1]), random_state=0).fit(vectors)
-    axes = pca.components_.T
+    mean = vectors.mean(axis=0)
+    centred = vectors - mean
+    axes = _principal_axes(centred[:: -(-len(vectors) // MAX_PCA_SAMPLES)].astype(float))
     if subspace == "lda":
-        axes = axes @ _discriminants(pca.transform(vectors).astype(float), labels)
-    return Projection(pca.mean_.astype(np.float32), np.ascontiguousarray(axes, np.float32))
+        axes = axes @ _discriminants(centred @ axes, labels)
+    return Projection(mean.astype(np.float32), np.ascontiguousarray(axes, np.float32))
+
+
+def _principal_axes(centred: Array) -> Array:
+    """Equation 3, solved among the faces, which are far fewer than the pixels."""
+    variances, mixtures = (each[..., ::-1] for each in np.linalg.eigh(centred @ centred.T))
+    count = np.clip(np.count_nonzero(variances > NEGLIGIBLE * variances[0]), 1, MAX_AXES)
+    return unit(mixtures[:, :count].T @ centred).T
 
 
 def _discriminants(vectors: Array, labels: Array) -> Array:
