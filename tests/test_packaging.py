@@ -59,8 +59,8 @@ def install(requirement, folder):
 
 
 def train_and_run(command, folder):
-    household.write_gallery(folder / "gallery")
-    visit = replace(household.VISITS[0], photos=household.GALLERY_PHOTOS[:1], start_s=0)
+    visit = replace(household.VISITS[0], photos=[1], start_s=0)
+    household.write_gallery(folder / "gallery", visit.photos)
     write_door_clip(folder / "door.avi", [visit], seconds=2)
     call(command, "train", "gallery", "-o", "home.edgeface", cwd=folder)
     watch = ("run", "--model", "home.edgeface", "--source", "door.avi")

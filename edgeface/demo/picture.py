@@ -43,7 +43,7 @@ def draw_visits(results: Sequence[Result], recipe: str, path: Path) -> None:
 
     write(MARGIN, 0.72, "Who is at the door?", 24, INK, bold=True)
     write(MARGIN, 1.1, f"{summary(results)} Recipe: {recipe}.", 13, FAINT)
-    write(MARGIN, GALLERY_TOP - 0.17, "Trained on these photos", 13, INK, bold=True)
+    write(MARGIN, GALLERY_TOP - 0.17, "Enrolled at the door with these photos", 13, INK, bold=True)
     for column, (person, name) in enumerate(MEMBERS.items()):
         strip = np.hstack([orl_photo(person, photo, margin_px=0) for photo in GALLERY_PHOTOS])
         show(_left(column), GALLERY_TOP, strip, STRIP)

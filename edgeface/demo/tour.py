@@ -43,7 +43,7 @@ def run_demo(folder: Path, recipe: str) -> None:
     gallery, model, clip = folder / "gallery", folder / "demo.edgeface", folder / "door.avi"
 
     people, photos = len(household.MEMBERS), len(household.GALLERY_PHOTOS)
-    _step(f"1. Enrolling {people} people, from {photos} photos each")
+    _step(f"1. Enrolling {people} people at the door, from {photos} photos each")
     household.write_gallery(gallery)
     _edgeface("train", gallery, "-o", model, "--recipe", recipe)
 
@@ -100,9 +100,9 @@ def _watch(model: Path, clip: Path) -> list[Message]:
 
 
 def _show(results: list[Result]) -> None:
-    table = Table("At", "Who came", "Answer", "", "Verdict", box=None, padding=(0, 0, 0, 2))
+    table = Table("At", "Who came", "Answer", "Verdict", "", box=None, padding=(0, 0, 0, 2))
     for result in results:
-        cells = f"{result.visit.start_s:2.0f} s", result.came, result.said, result.detail
-        table.add_row(*cells, result.mark, style=STYLES[result.mark])
+        cells = f"{result.visit.start_s:2.0f} s", result.came, result.said, result.mark
+        table.add_row(*cells, result.detail, style=STYLES[result.mark])
     console.print(table, soft_wrap=False)
     console.print(f"\n{summary(results)}\n", style="bold")
