@@ -29,8 +29,7 @@ class Door:
 
     @property
     def present(self) -> tuple[Presence, ...]:
-        visits = (visit for visit in self._visits.open if visit.confirmed)
-        return tuple(Presence(visit.number, visit.outcome, visit.person) for visit in visits)
+        return tuple(visit.presence for visit in self._visits.open if visit.confirmed)
 
     def step(self, frame: Frame) -> list[Event]:
         """Give this every frame. Those that it does not need are never decoded."""

@@ -37,12 +37,14 @@ class Evidence(ABC):
     def __init__(self, calibration: Calibration) -> None:
         self.calibration = calibration
         self.scores = WeightedMean()
+        self.highest = np.full(len(calibration.accept), -np.inf)
         self.latest = UNSURE  # the verdict on the last view alone
         self._good_scores = WeightedMean()
         self._run: deque[Verdict] = deque(maxlen=self.run_views)
 
     def add(self, scores: Array, weight: float, time_s: float) -> None:
         self.scores.add(scores, weight, time_s)
+        self.highest = np.maximum(self.highest, scores)
         self.latest = self.calibration.verdict(scores)
         self._run.append(self.calibration.verdict(scores, RUN_EXTRA_DEVIATIONS))
         if weight >= GOOD:

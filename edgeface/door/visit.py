@@ -4,7 +4,7 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Literal
 
-from edgeface.door.events import Event, Outcome
+from edgeface.door.events import Event, Outcome, Presence
 from edgeface.door.evidence import new_evidence
 from edgeface.door.track import Track
 from edgeface.model.identify import NAME_TAKEN, TOO_CLOSE
@@ -17,6 +17,7 @@ VIEWS_KEPT = 8
 EAGER_VIEWS = 12  # an undecided visit gets this many views at the full rate
 SLOW_VIEW_S = 1.25
 RECHECK_S = 5.0  # a decided visit whose face has shown no break
+UNCHECKED_S = 8.0
 MIN_CONFIDENCE = 0.8  # a face must reach this once, and be seen twice, to count as a visit
 PORTRAIT_SPACING_S = 0.5
 
@@ -56,10 +57,21 @@ class Visit:
         self.challenger: View | None = None  # the last view, if it showed some other face
 
     @property
+    def undecided(self) -> bool:
+        return self.outcome == "unsure"
+
+    @property
     def confirmed(self) -> bool:
         """Whether this is somebody, rather than a flicker of the detector."""
         sure = self.track.best_confidence >= MIN_CONFIDENCE and self.track.sightings > 1
-        return sure or self.outcome != "unsure"
+        return sure or not self.undecided
+
+    @property
+    def presence(self) -> Presence:
+        """A name is withheld while the face may have been swapped and is too poor to check."""
+        if self.track.broken and self.track.seen_s - self.track.viewed_s > UNCHECKED_S:
+            return Presence(self.number, "unsure", None)
+        return Presence(self.number, self.outcome, self.person)
 
     @property
     def eager(self) -> bool:
@@ -69,7 +81,7 @@ class Visit:
         if self.person:
             return False
         promising = self.evidence.latest.member is not None
-        return promising or (self.outcome == "unsure" and self.frames < EAGER_VIEWS)
+        return promising or self.evidence.scores.count < (EAGER_VIEWS if self.undecided else 1)
 
     @property
     def view_due_s(self) -> float:
@@ -81,7 +93,7 @@ class Visit:
             hurry = promising and self.frames < EAGER_VIEWS
             wait_s = 0.0 if hurry else self.evidence.view_interval_s
         else:
-            wait_s = SLOW_VIEW_S if self.track.broken or self.outcome == "unsure" else RECHECK_S
+            wait_s = SLOW_VIEW_S if self.track.broken or self.undecided else RECHECK_S
         return self.track.viewed_s + wait_s
 
     def add(self, view: View) -> None:
@@ -109,8 +121,7 @@ class Visit:
         outcome: Literal["recognized", "stranger"] = "recognized" if person else "stranger"
         self.outcome, self.person = outcome, person
         if person:
-            member = self._model.people.index(person)
-            self.score = float(max(view.scores[member] for view in self.views))
+            self.score = float(self.evidence.highest[self._model.people.index(person)])
         return Event(
             outcome, self.number, now_s, person, self.score, self.frames, portraits=self._images()
         )
@@ -125,7 +136,7 @@ class Visit:
             self.frames,
             self.outcome,
             duration_s=self.track.seen_s - self.started_s,
-            reason=self._reason() if self.outcome == "unsure" else None,
+            reason=self._reason() if self.undecided else None,
             portraits=self._images(),
         )
 

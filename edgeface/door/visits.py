@@ -14,6 +14,7 @@ from edgeface.vision.types import Face
 # after a break, anywhere else in the picture). DCT vectors cannot tell the last.
 SFACE_LIKENESS = (0.3, 0.5, 0.55)
 DCT_LIKENESS = (0.0, 0.35, 2.0)
+SLOWEST_LOOK_S = 5.0
 LENIENCE = 0.15  # poor views of one face are less alike
 
 
@@ -30,9 +31,11 @@ class Visits:
 
     def sight(self, faces: list[Face], now_s: float) -> list[Event]:
         """Take the faces of a new look. Returns the ends of visits that have been gone too long."""
+        # A slow board can take longer than the reset time over one look. That is no absence.
+        slow = self.in_view if now_s - self.now_s <= SLOWEST_LOOK_S else []
         self.now_s = now_s
         gone = [visit for visit in self.open if now_s - visit.track.seen_s > self.reset_s]
-        events = self.end(gone)
+        events = self.end([visit for visit in gone if visit not in slow])
         for face in assign([visit.track for visit in self.open], faces, now_s):
             if len(self.open) < 2 * MAX_FACES:  # those in view, and as many just lost
                 self._begin(Track(face, now_s))
@@ -50,14 +53,15 @@ class Visits:
         events = []
         in_view = self.in_view
         for visit in sorted(in_view, key=lambda visit: -(visit.score or 0)):
-            if visit.person or visit.challenger or not visit.views:
+            # Only straight after a view: any later, the face may be somebody else's.
+            if visit.person or not visit.views or visit.views[-1].time_s < self.now_s:
                 continue
             verdict = visit.evidence.verdict()
             if person := self.model.person(verdict):
                 holders = [other for other in self.open if other.person == person]
                 if not any(holder in in_view for holder in holders):
                     events += [*self.end(holders), visit.decide(person, self.now_s)]
-            elif verdict == STRANGER and visit.outcome == "unsure":
+            elif verdict == STRANGER and visit.undecided:
                 events.append(visit.decide(None, self.now_s))
         return events
 
@@ -107,7 +111,7 @@ class Visits:
     def _hand_over(self, visit: Visit, other: Visit) -> None:
         """The face on `visit`'s track is `other`'s: they came back, or two people crossed."""
         track = visit.track
-        if not visit.views and visit.outcome == "unsure":
+        if not visit.views and visit.undecided:
             self.open.remove(visit)
         elif other.challenger:
             visit.track, visit.challenger = other.track, None

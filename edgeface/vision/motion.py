@@ -27,7 +27,6 @@ class MotionGate:
             return True
         exposure = np.median((now[::3, ::3] + 1) / (then[::3, ::3] + 1))
         change = np.abs(now - np.minimum(then * exposure, 255))
-        change[then > 250] *= now[then > 250] < 250 * min(exposure, 1) - MIN_CHANGE  # burnt out
         limit = max(MIN_CHANGE, NOISE_MULTIPLE * float(np.median(change[::3, ::3])))
         return int(np.count_nonzero(change > min(limit, 4 * MIN_CHANGE))) >= MIN_PIXELS
 
