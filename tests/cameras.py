@@ -43,7 +43,7 @@ class Scene:
         if self.fault is None:
             images, tick = self._images, next(self._ticks)
             image = images[tick % len(images)].copy()
-            image[-16:, -16:] = 40 * (tick % 6)  # stands in for a sensor's noise
+            image[-16:, -16:] = 100 + 3 * (tick % 4)  # stands in for a sensor's noise
             self._last = image
         return None if self.fault in ("cut", "stalled") else self._last
 

@@ -77,6 +77,8 @@ class Daemon:
         if frame is None:
             return
         if self._status.camera not in ("ok", "damaged"):
+            if self._status.camera == "starting":
+                log.info("Watching %s, %d x %d pixels.", self._status.source, *frame.size)
             self._measured_s, self._frames = self._clock(), 0
             self._update(camera="ok", camera_error=None)
         self._frames += 1

@@ -4,6 +4,7 @@ import contextlib
 import sys
 import threading
 import time
+import types
 
 import cv2
 import numpy as np
@@ -197,6 +198,38 @@ def test_lag_counts_lost_time_but_not_drift_jitter_or_a_restarted_clock():
     assert worst(1.001 * stamps_s + jitter_s, stamps_s) < 0.1
     assert worst(stamps_s, stamps_s % 100) < 0.1
     assert worst(1.5 * stamps_s[:50], stamps_s[:50]) > stream.MAX_LAG_S
+
+
+@pytest.mark.parametrize("decoding_s", [0.001, 0.1])
+def test_an_h264_stream_is_thinned_to_the_rate_or_reopened_when_it_lags(monkeypatch, decoding_s):
+    class Capture:
+        """Ten seconds at 30 frames a second, on a clock of its own."""
+
+        number, now_s = 0, 0.0
+
+        def grab(self):
+            self.number += 1
+            self.now_s = max(self.now_s + decoding_s, self.number / 30)
+            return self.number <= 300
+
+        def get(self, key):
+            return self.number / 30 * 1000 if key == cv2.CAP_PROP_POS_MSEC else 0
+
+        def retrieve(self):
+            return True, picture(BLUE)
+
+        isOpened = release = retrieve
+
+    capture = Capture()
+    monkeypatch.setattr(cv2, "VideoCapture", lambda *_: capture)
+    monkeypatch.setattr(stream, "time", types.SimpleNamespace(monotonic=lambda: capture.now_s))
+    pictures = stream.Stream(f"rtsp://{HOST}/door", CameraSettings(fps=10)).pictures()
+    if decoding_s < 1 / 30:
+        assert len(list(pictures)) == pytest.approx(100, abs=3)
+    else:
+        with pytest.raises(CameraFault, match="substream"):
+            list(pictures)
+        assert capture.now_s - capture.number / 30 < 1.1 * stream.MAX_LAG_S
 
 
 def write_video(path, colours, codec="MJPG"):

@@ -1,5 +1,6 @@
 """Network cameras: RTSP, and MJPEG over HTTP."""
 
+import os
 import time
 from collections.abc import Generator
 
@@ -13,6 +14,7 @@ from edgeface.vision.video import MAX_VIDEO_PIXELS, MJPEG_CODECS
 
 OPEN_S = 15.0  # includes the wait for a key frame
 MAX_LAG_S = 2.0
+MAX_THREADS = 4
 DRIFT = 0.01  # how much slower than ours a camera's clock may run
 
 
@@ -34,12 +36,13 @@ class Stream:
     def __init__(self, url: str, camera: CameraSettings) -> None:
         scheme, _, rest = url.partition("://")
         self._url, self._camera = f"{scheme.lower()}://{rest}", camera
+        self._threads = 1  # each further one holds a frame back, so they come only when needed
 
     def pictures(self) -> Generator[Picture, None, None]:
         options = [
             *(cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, int(OPEN_S * 1000)),
             *(cv2.CAP_PROP_READ_TIMEOUT_MSEC, int(STALL_S * 1000)),
-            *(cv2.CAP_PROP_N_THREADS, 1),  # each further thread holds a frame back
+            *(cv2.CAP_PROP_N_THREADS, self._threads),
         ]
         # With no backend named, a failure falls through to one that prints the whole URL.
         capture = cv2.VideoCapture(self._url, cv2.CAP_FFMPEG, options)
@@ -65,6 +68,7 @@ class Stream:
         while capture.grab():
             now_s = time.monotonic()
             if lag.behind_s(now_s, capture.get(cv2.CAP_PROP_POS_MSEC) / 1000) > MAX_LAG_S:
+                self._threads = min(os.cpu_count() or 1, MAX_THREADS)
                 raise self._too_heavy()
             if now_s >= due_s and (picture := capture.retrieve())[0]:
                 due_s = max(due_s + frame_s, now_s - frame_s)
