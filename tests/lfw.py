@@ -45,6 +45,7 @@ class Benchmark:
         self.singles = sorted((lfw / "singles").iterdir())[1::2][:singles]
         with mock.patch.dict("os.environ", EDGEFACE_WEIGHTS=str(needs.shared() / "weights")):
             self.pipeline = Remembering(**vars(pipeline_for(recipe_named("sface"))))
+        self.mistakes = Counter()
         self._read = cache(read_photo)
 
     def household(self, folder, members, photos, seed, strictness="normal"):
@@ -69,5 +70,7 @@ class Benchmark:
                 counts["rejected"] += bool(central) and central.outcome == "stranger"
         for file in self.singles:
             counts["strangers"] += 1
-            counts["strangers named"] += any(f.person for f in identify(model, self._read(file)))
+            named = [face for face in identify(model, self._read(file)) if face.person]
+            counts["strangers named"] += bool(named)
+            self.mistakes.update(f"{file.name} as {face.person.name}" for face in named)
         return counts

@@ -16,14 +16,14 @@ def identify(
 ) -> None:
     """Say who is in each photo."""
     from edgeface.model.file import load_model
-    from edgeface.model.upright import identify_upright
+    from edgeface.model.identify import identify
     from edgeface.vision.photo import read_photo
 
     loaded, failed = load_model(model), False
     for file in files:
         faces, failure = [], {}
         try:
-            faces = identify_upright(loaded, read_photo(file))
+            faces = identify(loaded, read_photo(file))
         except EdgefaceError as error:
             print(printable(f"edgeface: {error}"), file=sys.stderr)
             failed, failure = True, {"error": str(error)}

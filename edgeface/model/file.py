@@ -30,11 +30,15 @@ ID_LENGTH = 12
 
 
 def check_destination(path: Path) -> None:
-    """Say before a long training that its model would have nowhere to go."""
+    """Say before a long training that its model has nowhere to go, or would destroy a file."""
     if path.is_dir():
         raise EdgefaceError(f"{path} is a folder. Name a file, such as home.edgeface.")
     if not path.parent.is_dir():
         raise EdgefaceError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+    if path.exists() and path.suffix != ".edgeface":
+        with path.open("rb") as file:
+            if not MAGIC.startswith(file.read(len(MAGIC))):
+                raise EdgefaceError(f"{path} exists and is not a model. Name another file.")
 
 
 def save_model(model: Model, path: Path) -> str:

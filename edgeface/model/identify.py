@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from edgeface.model.decision import Outcome
 from edgeface.model.model import Model
 from edgeface.model.person import Person
+from edgeface.model.upright import find_upright, turned_back
 from edgeface.vision.frame import Frame
 from edgeface.vision.types import Box, Face
 
@@ -37,7 +38,12 @@ class Identity:
 
 def identify(model: Model, frame: Frame) -> list[Identity]:
     """Largest face first. A name goes to the one face that matches it best."""
-    found = [_identify_face(model, frame, face) for face in model.pipeline.faces_in_photo(frame)]
+    degrees, faces = find_upright(model.pipeline, frame)
+    turned = frame.rotated(degrees)
+    found = [
+        replace(_identify_face(model, turned, face), box=turned_back(face.box, turned, degrees))
+        for face in faces
+    ]
     owners = {each.person: each for each in sorted(found, key=lambda each: each.score or 0)}
     return [
         each

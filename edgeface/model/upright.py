@@ -1,9 +1,5 @@
 """Pictures that lie on their side because an app dropped their orientation tag."""
 
-from dataclasses import replace
-
-from edgeface.model.identify import Identity, identify
-from edgeface.model.model import Model
 from edgeface.model.pipeline import Pipeline
 from edgeface.vision.frame import Frame
 from edgeface.vision.types import Box, Face
@@ -27,19 +23,11 @@ def find_upright(pipeline: Pipeline, frame: Frame) -> tuple[int, list[Face]]:
     return degrees, faces
 
 
-def identify_upright(model: Model, frame: Frame) -> list[Identity]:
-    """Boxes are in the picture as it was given."""
-    degrees, _ = find_upright(model.pipeline, frame)
-    turned = frame.rotated(degrees)
-    found = identify(model, turned)
-    return [replace(each, box=_turned_back(each.box, turned, degrees)) for each in found]
-
-
 def confidence(faces: list[Face]) -> float:
     return max((face.confidence for face in faces if face.landmarks is not None), default=0.0)
 
 
-def _turned_back(box: Box, turned: Frame, clockwise_degrees: int) -> Box:
+def turned_back(box: Box, turned: Frame, clockwise_degrees: int) -> Box:
     """Where a box in the turned picture lies in the original."""
     width, height = turned.size
     for _ in range(clockwise_degrees // 90):

@@ -5,9 +5,12 @@ import argparse
 import sys
 import tempfile
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
+
+from edgeface.errors import EdgefaceError
 
 sys.path.append(str(Path(__file__).resolve().parents[2]))
 from tests.lfw import Benchmark
@@ -28,7 +31,8 @@ for members, photos, strictness in (
 ):
     n = Counter()
     for seed in range(options.households):
-        with tempfile.TemporaryDirectory() as folder:
+        # Training rightly refuses somebody whose only photo shows two faces.
+        with tempfile.TemporaryDirectory() as folder, suppress(EdgefaceError):
             n.update(benchmark.household(Path(folder), members, photos, seed, strictness))
     print(
         f"| {members} | {photos} | {strictness} | {n['named'] / n['members']:.1%} of {n['members']}"
@@ -36,3 +40,5 @@ for members, photos, strictness in (
         f"| {n['strangers named'] / n['strangers']:.3%} ({n['strangers named']}) |",
         flush=True,
     )
+    print(dict(benchmark.mistakes), file=sys.stderr)
+    benchmark.mistakes.clear()

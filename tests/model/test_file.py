@@ -126,6 +126,15 @@ def test_a_newer_format_names_the_upgrade_step(content):
         parse_model(sealed(content[HEADER.size :], version=2), "x")
 
 
+def test_training_replaces_a_model_but_no_other_file(tmp_path, content):
+    path = tmp_path / "photo.jpg"
+    path.write_bytes(content)
+    file.check_destination(path)
+    path.write_bytes(b"\xff\xd8 the only copy")
+    with pytest.raises(EdgefaceError, match="is not a model"):
+        file.check_destination(path)
+
+
 def test_a_missing_model_names_the_remedy(tmp_path):
     with pytest.raises(EdgefaceError, match=r"does not exist.*edgeface train"):
         load_model(tmp_path / "home.edgeface")

@@ -7,9 +7,9 @@ import PIL.Image
 import pytest
 
 from edgeface.errors import EdgefaceError
+from edgeface.model.identify import identify
 from edgeface.model.pipeline import Pipeline
 from edgeface.model.recipes import recipe_named
-from edgeface.model.upright import identify_upright
 from edgeface.training.extract import Extractor, gallery_cache, pictures
 from edgeface.training.gallery import scan_gallery
 from edgeface.training.train import train
@@ -49,7 +49,7 @@ class Home:
         return self.model.face_counts
 
     def sees(self, person, number=5):
-        face = identify_upright(self.model, Frame.of_image(scenes.portrait(person, number)))[0]
+        face = identify(self.model, Frame.of_image(scenes.portrait(person, number)))[0]
         return face.person.name if face.person else face.outcome
 
 
@@ -103,11 +103,11 @@ def test_identify_turns_a_sideways_photo_and_keeps_its_coordinates(home):
     home.enroll("Ada", ADA)
     home.train()
     upright = scenes.scene((scenes.portrait(ADA), 150))
-    x, y, width, height = map(round, identify_upright(home.model, Frame.of_image(upright))[0].box)
+    x, y, width, height = map(round, identify(home.model, Frame.of_image(upright))[0].box)
     mask = np.zeros(upright.shape[:2])
     mask[y : y + height, x : x + width] = 1
     for quarters in (1, 2, 3):
-        face = identify_upright(home.model, Frame.of_image(np.rot90(upright, quarters).copy()))[0]
+        face = identify(home.model, Frame.of_image(np.rot90(upright, quarters).copy()))[0]
         ys, xs = np.rot90(mask, quarters).nonzero()
         assert face.person.name == "Ada"
         assert face.box == pytest.approx((xs.min(), ys.min(), np.ptp(xs), np.ptp(ys)), abs=3)
