@@ -60,7 +60,8 @@ def stranger_samples(subject: Subject) -> list[list[Sample]]:
 
 def samples_of(split: Round) -> Samples:
     samples = member_samples(split.members)
-    samples.strangers = [own for each in split.known_strangers for own in stranger_samples(each)]
+    strangers = sorted(split.known_strangers, key=lambda subject: subject.person.id)
+    samples.strangers = [own for each in strangers for own in stranger_samples(each)]
     return samples
 
 

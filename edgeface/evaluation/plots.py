@@ -42,7 +42,8 @@ def roc_chart() -> Axes:
 
 
 def svg(axes: Axes) -> str:
-    axes.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
+    columns = 2 if len(axes.get_legend_handles_labels()[1]) > 3 else 3
+    axes.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns)
     figure, text = axes.get_figure(), io.StringIO()
     assert isinstance(figure, Figure)
     # With a fixed salt and no date, the same results give the same bytes.
