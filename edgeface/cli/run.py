@@ -15,8 +15,10 @@ def run(
     source: Annotated[
         str | None,
         Option(
+            "--source",
+            metavar="SOURCE",
             help="A camera's number or path, picamera, an RTSP or HTTP URL, a video file or a"
-            " folder of frames. [default: 0]"
+            " folder of frames. [default: 0]",
         ),
     ] = None,
     mqtt: Annotated[

@@ -119,7 +119,9 @@ def test_settings_turn_the_picture_confine_the_zone_and_opt_in_to_pictures(
     assert len(list(tmp_path.glob("kept/*/*.jpg"))) in (1, 2)
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize(
+    "number", [signal.SIGTERM, pytest.param(signal.SIGINT, marks=pytest.mark.slow)]
+)
 def test_a_signal_ends_the_open_visit_and_exits_0(household, tmp_path, number):
     clip = write_clip(tmp_path / "long.avi", household.frames("ada") * 15)
     flags = "--model", household.model, "--source", clip, "--realtime"
