@@ -49,7 +49,7 @@ class Benchmark:
         self._read = cache(read_photo)
 
     def household(self, folder, members, photos, seed, strictness="normal"):
-        """Counts for one household. A single counts as named if any face in the photo is."""
+        """Counts for one household. LFW's label is for the face at a photo's centre."""
         rng, others = np.random.default_rng(seed), {}
         for person in rng.permutation(self.regulars)[:members]:
             files = rng.permutation(sorted(person.iterdir()))
@@ -71,6 +71,7 @@ class Benchmark:
         for file in self.singles:
             counts["strangers"] += 1
             named = [face for face in identify(model, self._read(file)) if face.person]
-            counts["strangers named"] += bool(named)
+            counts["strangers named"] += any(face.box.contains(125, 125) for face in named)
+            counts["any face named"] += bool(named)
             self.mistakes.update(f"{file.name} as {face.person.name}" for face in named)
         return counts

@@ -93,7 +93,7 @@ class Camera(Extractor):
         radius_px = self.pipeline.recipe.augment_px if augment else 0
         shots = []
         for index, (frame, faces) in enumerate(faces_in_file(self.pipeline, file)):
-            seen = [self._sighting(frame, face, index, radius_px) for face in faces]
+            seen = self.sightings_in(frame, faces, index, radius_px)
             shot, area = Shot(file, frame.time_s, seen), frame.box
             if faces:
                 probe = probe_among([face.box for face in faces], frame.box)

@@ -7,6 +7,7 @@ import re
 import struct
 import zipfile
 from dataclasses import asdict
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -123,10 +124,16 @@ def _arrays(entries: zipfile.ZipFile, part: str) -> dict[str, Array]:
     return arrays
 
 
+@lru_cache(maxsize=len(NETWORKS))
+def _shared(weights: bytes) -> bytes:
+    """The copy already in memory, if a model before this one had the same network."""
+    return weights
+
+
 def _assemble(entries: zipfile.ZipFile, model_id: str) -> Model:
     manifest = json.loads(entries.read("manifest.json"))
     recipe = Recipe(**manifest["recipe"])
-    weights = {name: entries.read(f"{name}.onnx") for name in networks_of(recipe)}
+    weights = {name: _shared(entries.read(f"{name}.onnx")) for name in networks_of(recipe)}
     projection = None if recipe.subspace == "none" else Projection(**_arrays(entries, "projection"))
     return Model(
         Pipeline(recipe, weights),

@@ -15,7 +15,6 @@ from edgeface.training.samples import Sample, Samples, every_nth, matrix
 from edgeface.vision.features import unit
 from edgeface.vision.types import Array
 
-BACKGROUND = 0.55  # a face below this share of the largest one's size is a bystander
 SFACE_AGREEMENT = 0.45  # cosine to the person's other photos
 OTHER_AGREEMENT = 0.6  # two people's DCT vectors reach 0.5
 RECURRENCE = 0.45  # the share of the other pictures in which a face must turn up
@@ -31,7 +30,7 @@ class Picture:
 
     @property
     def prominent(self) -> list[Sighting]:
-        return [face for face in self.faces if face.side_px >= BACKGROUND * self.faces[0].side_px]
+        return [face for face in self.faces if face.prominent]
 
     def samples(self, faces: list[Sighting]) -> list[Sample]:
         usable = (face for face in faces if face.weight)

@@ -24,12 +24,14 @@ from edgeface.training.augment import jittered
 from edgeface.training.weights import cache_folder
 from edgeface.vision.frame import DamagedFrame, Frame
 from edgeface.vision.photo import read_photo
-from edgeface.vision.types import Array, Face
+from edgeface.vision.types import Array, Box, Face
 from edgeface.vision.video import VIDEO_SUFFIXES, read_video
 
 MAX_VIDEO_S = 600
 VIDEO_STEP_S = 0.2  # frames closer than this are nearly the same picture
 DENSE_VIDEO_S = 20  # a longer video is sampled ever more thinly
+BACKGROUND = 0.55  # a face below this share of the largest one's size is a bystander
+EDGE = 0.02  # of the picture
 VIDEO_DIGEST_BYTES = 2**24
 MAX_JITTER_EYE_DISTANCE_PX = 70  # on a larger face, one pixel would vanish in registration
 
@@ -39,7 +41,7 @@ class Sighting:
     """One face in one picture."""
 
     picture: int  # counts the frames taken from a video; 0 in a photo
-    side_px: float
+    prominent: bool  # not a bystander
     weight: float
     problem: str | None
     variants: Array  # the features, then those with the eyes moved; empty if the weight is 0
@@ -114,9 +116,9 @@ class Extractor:
             with suppress(OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile):
                 return _load(entry)
         found = [
-            self._sighting(frame, face, index, radius_px)
+            sighting
             for index, (frame, faces) in enumerate(faces_in_file(self.pipeline, path))
-            for face in faces
+            for sighting in self.sightings_in(frame, faces, index, radius_px)
         ]
         if entry:
             with suppress(OSError):  # a read-only home must not stop training
@@ -131,14 +133,29 @@ class Extractor:
                 with suppress(OSError):
                     entry.unlink()
 
-    def _sighting(self, frame: Frame, face: Face, picture: int, radius_px: int) -> Sighting:
+    def sightings_in(
+        self, frame: Frame, faces: list[Face], picture: int, radius_px: int
+    ) -> list[Sighting]:
+        return [self._sighting(frame, face, faces[0], picture, radius_px) for face in faces]
+
+    def _sighting(
+        self, frame: Frame, face: Face, largest: Face, picture: int, radius_px: int
+    ) -> Sighting:
+        prominent = face is largest or not _is_bystander(face.box, largest.box, frame.box)
         quality = self.pipeline.quality(frame, face)
         variants = []
         if quality.weight and face.landmarks is not None:
             pixel = max(1.0, quality.eye_distance_px / MAX_JITTER_EYE_DISTANCE_PX)
             moved = (Face(face.box, eyes) for eyes in jittered(face.landmarks, radius_px, pixel))
             variants = [self.pipeline.features(frame, variant) for variant in moved]
-        return Sighting(picture, face.box.side, quality.weight, quality.problem, np.array(variants))
+        return Sighting(picture, prominent, quality.weight, quality.problem, np.array(variants))
+
+
+def _is_bystander(face: Box, largest: Box, picture: Box) -> bool:
+    """Much smaller than the largest face, or cut off by the edge beside a central one."""
+    right, below = picture.width - face.x - face.width, picture.height - face.y - face.height
+    cut_off = min(face.x, face.y, right, below) < EDGE * picture.width
+    return face.side < BACKGROUND * largest.side or (cut_off and largest.contains(*picture.centre))
 
 
 @cache
@@ -152,7 +169,7 @@ def _code_digest() -> str:
 
 
 def _store(entry: Path, sightings: list[Sighting]) -> None:
-    facts = [(each.picture, each.side_px, each.weight, each.problem) for each in sightings]
+    facts = [(each.picture, each.prominent, each.weight, each.problem) for each in sightings]
     content = io.BytesIO()
     np.savez(content, *(each.variants for each in sightings), facts=json.dumps(facts))
     entry.parent.mkdir(parents=True, exist_ok=True)
@@ -163,6 +180,6 @@ def _load(entry: Path) -> list[Sighting]:
     with np.load(entry) as arrays:
         facts = json.loads(str(arrays["facts"]))
         return [
-            Sighting(picture, side_px, weight, problem, arrays[f"arr_{index}"])
-            for index, (picture, side_px, weight, problem) in enumerate(facts)
+            Sighting(picture, prominent, weight, problem, arrays[f"arr_{index}"])
+            for index, (picture, prominent, weight, problem) in enumerate(facts)
         ]

@@ -22,7 +22,7 @@ cv2.setNumThreads(1)
 benchmark = Benchmark()
 print(
     "| Members | Photos each | Strictness | Members named | Named as another | Called stranger "
-    "| Singles named |\n|---|---|---|---|---|---|---|"
+    "| Singles named | Singles' photos with any face named |\n|---|---|---|---|---|---|---|---|"
 )
 for members, photos, strictness in (
     *((members, 5, "normal") for members in (1, 4, 10, 50)),
@@ -37,7 +37,8 @@ for members, photos, strictness in (
     print(
         f"| {members} | {photos} | {strictness} | {n['named'] / n['members']:.1%} of {n['members']}"
         f" | {n['misnamed']} | {n['rejected']} "
-        f"| {n['strangers named'] / n['strangers']:.3%} ({n['strangers named']}) |",
+        f"| {n['strangers named']} of {n['strangers']} "
+        f"| {n['any face named'] / n['strangers']:.3%} |",
         flush=True,
     )
     print(dict(benchmark.mistakes), file=sys.stderr)

@@ -25,7 +25,7 @@ def shot(vector=None, file=Path("photo.jpg"), weight=1.0):
     """With no vector, a picture without a face."""
     if vector is None:
         return Shot(file, 0.0, [])
-    face = Sighting(0, 100.0, weight, None, np.array([vector], np.float32))
+    face = Sighting(0, True, weight, None, np.array([vector], np.float32))
     return Shot(file, 0.0, [face], face)
 
 

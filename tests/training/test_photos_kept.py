@@ -181,6 +181,13 @@ def test_the_member_may_be_the_smaller_face(home):
     assert home.sees(GUEST) == "stranger"
 
 
+def test_a_face_cut_off_by_the_edge_does_not_spoil_somebodys_only_photo(home):
+    scene = scenes.scene((scenes.portrait(ADA, 0), 320, 1.5), (scenes.portrait(GUEST), 40, 1.2))
+    home.add("Ada/only.png", PIL.Image.fromarray(scene[..., ::-1]))
+    assert home.train() == (1,)
+    assert (home.sees(ADA), home.sees(GUEST)) == ("Ada", "stranger")
+
+
 def test_a_group_photo_without_the_member_is_skipped(home):
     home.enroll("Ada", ADA, count=2)
     home.add("Ada/friends.png", media.group(GUEST, OTHER_GUEST))
