@@ -121,7 +121,7 @@ def cautions(result: Evaluation) -> list[str]:
     }:
         notes.append(
             "No usable face was left to train on in some rounds, which count as failures: "
-            f"{_names(list(unenrolled))}."
+            f"{_names(list(unenrolled))}. `edgeface train` lists the photos it rejects, and why."
         )
     faceless = sum(each.answer == "no usable face" for each in frames.decisions)
     registered = isinstance(result.dataset.pipeline, RegisteredPipeline)
