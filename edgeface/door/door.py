@@ -12,7 +12,7 @@ from edgeface.vision.frame import Frame
 from edgeface.vision.register import portrait
 
 WHOLE_PICTURE: Zone = (0.0, 0.0, 1.0, 1.0)
-LOOK_S = 0.25
+LOOK_S = 0.3
 EAGER_LOOK_S = 0.12  # while a decision may be near
 VIEWS_PER_LOOK = 4  # a crowd takes turns, so that no single look takes long
 
