@@ -90,7 +90,7 @@ def record(
         if isinstance(view, View):
             if pipeline.recipe.name == "sface":  # the others cannot tell without training
                 _require_same_person(views, view, frame.time_s)
-            _add(views, view)
+            add_view(views, view)
         else:
             problems[view] += 1
         if guide and not guide.goes_on(frame.time_s, None if isinstance(view, View) else view):
@@ -168,7 +168,7 @@ def _require_same_person(views: list[View], view: View, time_s: float) -> None:
         )
 
 
-def _add(views: list[View], view: View) -> None:
+def add_view(views: list[View], view: View) -> None:
     """Of the two most alike views the less sharp goes, if they are twins or there is no room."""
     views.append(view)
     features = np.array([v.features for v in views])

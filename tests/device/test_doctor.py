@@ -1,5 +1,6 @@
 import json
 import os
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -112,6 +113,8 @@ def test_a_camera_that_the_service_holds_is_explained(model, tmp_path):
     assert "14.8" in rate.text and "systemctl stop edgeface" in faces.text
     *_, faces = check_camera(settings, status, model.pipeline, tmp_path / "aim.jpg", 3)
     assert faces.state == "FAIL"
+    _, rate, _ = check_camera(settings, replace(status, fps=3.0), model.pipeline, None, 3)
+    assert rate.state == "note" and "busy" in rate.text
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,19 @@
 import unicodedata
 
 import cv2
+import numpy as np
 import pytest
 
 from edgeface.errors import EdgefaceError
-from edgeface.training.enroll import PROMPTS, folder_for, record, save_recording
+from edgeface.training.enroll import (
+    MAX_VIEWS,
+    PROMPTS,
+    View,
+    add_view,
+    folder_for,
+    record,
+    save_recording,
+)
 from edgeface.training.weights import default_pipeline
 from edgeface.vision.frame import Frame
 from tests import scenes
@@ -38,14 +47,25 @@ def test_an_enrolled_video_trains_a_model_that_knows_the_person(edgeface, shared
     assert "Zoë O'Neil" in edgeface("run", "--model", tmp_path / "model", "--source", video).stdout
 
 
-def test_of_like_views_only_the_sharpest_is_kept(pipeline, shared):
-    sharp = poses(shared)[:4]
-    soft = [cv2.GaussianBlur(image, (0, 0), 0.6) for image in sharp]
+def test_blurred_and_repeated_views_add_nothing(pipeline, shared):
+    sharp = poses(shared)
     smeared = [cv2.blur(image, (25, 25)) for image in sharp]
     expected = record(frames(sharp), pipeline, False, print)
-    kept = record(frames(soft + sharp + smeared + sharp), pipeline, False, print)
+    kept = record(frames(smeared + sharp + sharp), pipeline, False, print)
     assert len(expected) == len(sharp)
     assert sorted(view.tobytes() for view in kept) == sorted(view.tobytes() for view in expected)
+
+
+def test_of_like_views_the_sharpest_stays_and_a_full_set_keeps_the_different_ones():
+    directions, views = np.eye(MAX_VIEWS + 1), []
+    for sharpness in (1.6, 1.8, 1.7):
+        add_view(views, View(None, directions[0], sharpness))
+    assert [view.sharpness for view in views] == [1.8]
+    add_view(views, View(None, 0.8 * directions[0] + 0.6 * directions[-1], 1.7))
+    assert len(views) == 2
+    for direction in directions[1:-1]:
+        add_view(views, View(None, direction, 1.5))
+    assert [view.sharpness for view in views] == [1.8] + [1.5] * (MAX_VIEWS - 1)
 
 
 def test_a_second_face_is_refused_beside_or_after_the_first(pipeline, shared):

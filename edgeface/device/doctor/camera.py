@@ -36,8 +36,15 @@ def check_camera(
     exclusive = is_live(settings.source) and "://" not in settings.source
     if exclusive and status and status.source == name and not status.camera_error:
         yield Finding("ok", "camera", f"{name}, in use by the service")
-        if status.fps:
+        if status.fps >= MIN_FPS:
             yield check_rate(status.fps)
+        elif status.fps:  # a busy service skips frames, so the camera may not be to blame
+            yield Finding(
+                "note",
+                "frame rate",
+                f"Only {status.fps:.1f} frames a second reach the service. Unless it was busy with "
+                "a visit, stop it and run this again to measure the camera alone.",
+            )
         yield Finding(
             "FAIL" if picture else "note",
             "faces",
