@@ -107,8 +107,8 @@ def test_an_empty_scene_is_hardly_decoded_or_searched(model, household, monkeypa
 
         assert door.step(Frame(decode, SIZE, index / FPS)) == []
     assert len(searches) == 1
-    assert decoded.count(8) == 34
-    assert len(decoded) <= 36
+    assert decoded.count(8) == 27
+    assert len(decoded) <= 29
 
 
 @pytest.mark.parametrize(
