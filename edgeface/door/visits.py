@@ -8,6 +8,7 @@ from edgeface.door.track import MAX_FACES, Track, assign
 from edgeface.door.visit import View, Visit
 from edgeface.model.decision import STRANGER
 from edgeface.model.model import Model
+from edgeface.vision.quality import GOOD
 from edgeface.vision.types import Face
 
 # How alike a view must be to a visit's earlier ones to be the same face: (on an unbroken track,
@@ -122,6 +123,11 @@ class Visits:
 
     def _split(self, visit: Visit, first_view: View) -> Visit:
         """Somebody else stands where this visit's face was."""
+        if visit.undecided and visit.evidence.scores.weight < GOOD:
+            # A poor first view is unlike even its own face: drop it, but do not count two visits.
+            visit.use(self.model)
+            visit.portraits.clear()
+            return visit
         newcomer = self._begin(visit.track)
         newcomer.started_s = first_view.time_s
         self._lose(visit)

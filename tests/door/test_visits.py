@@ -100,6 +100,11 @@ def test_a_different_face_in_the_same_place_starts_a_new_visit(first, second, st
     assert door.show(4, x100=second).story() == story
 
 
+def test_a_poor_first_view_that_is_unlike_the_rest_is_no_visit_of_its_own():
+    door = Simulation().show(0.75, weight=0.2, x100=like("ada", 0.2))
+    assert door.show(2, x100="ada").story() == ["ada"]
+
+
 def test_people_who_change_places_keep_their_visits():
     door = Simulation().show(3, x100="ada", x200="visitor").show(5, x100="visitor", x200="ada")
     assert door.story() == ["ada", "stranger"]
