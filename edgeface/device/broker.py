@@ -59,7 +59,9 @@ class Connection:
         client.on_socket_open = lambda _c, _u, channel: _without_delay(channel)
         client.on_connect = lambda _c, _u, _f, reason, _p: self._answers.append(reason)
         client.on_unsubscribe = lambda *_: self._answers.append(None)
-        client.on_message = lambda _c, _u, m: on_message(Message(m.topic, m.payload, m.retain))
+        client.on_message = lambda _c, _u, heard: on_message(
+            Message(heard.topic, bytes(heard.payload), heard.retain)
+        )
         try:
             self._connect(settings.url)
         except EdgefaceError:

@@ -1,4 +1,4 @@
-"""The model file: a header with a checksum, then an archive of plain arrays. See docs/model.md."""
+"""The model file: a checksummed archive of plain arrays. See docs/how-it-works.md."""
 
 import hashlib
 import io
@@ -92,7 +92,7 @@ def parse_model(data: bytes, origin: str) -> Model:
     if version > FORMAT_VERSION:
         raise EdgefaceError(
             f"{origin} has model format {version}, newer than the {FORMAT_VERSION} that this "
-            "edgeface reads. Upgrade edgeface here: `git pull`, then run scripts/install again."
+            "edgeface reads. Upgrade edgeface here: run scripts/install from the newer checkout."
         )
     if version < 1 or hashlib.sha256(memoryview(data)[HEADER.size :]).digest() != checksum:
         raise _damaged(origin, "its checksum does not match")

@@ -5,7 +5,7 @@ import numpy as np
 
 from edgeface.vision.detector import nearest
 from edgeface.vision.frame import Frame
-from edgeface.vision.types import Box, Face
+from edgeface.vision.types import Array, Box, Face
 
 MIN_CONFIDENCE = 0.6
 SEARCH_PX = 320
@@ -60,7 +60,7 @@ class YuNet:
         size: tuple[int, int],
         roll_degrees: float = 0.0,
     ) -> list[Face]:
-        matrix = cv2.getRotationMatrix2D(centre, roll_degrees, scale)
+        matrix: Array = cv2.getRotationMatrix2D(centre, roll_degrees, scale)
         matrix[:, 2] += np.divide(size, 2) - centre
         _, rows = self._network(size).detect(frame.warp(matrix, size))
         back = cv2.invertAffineTransform(matrix)
