@@ -6,6 +6,7 @@ They are plain dataclasses, so that a run without a settings file does not load 
 # `setting` returns a dataclass field.
 # ruff: noqa: RUF009
 
+import os
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -42,7 +43,9 @@ def require_url(url: str, key: str, schemes: dict[str, int]) -> None:
 
 def check_source(source: str) -> None:
     require(source, "source", "is empty")
-    if "://" in source or (re.search(r"^\w+:.*[@=]", source) and not Path(source).exists()):
+    # Taken for a path, a mistyped URL would be shown whole, with its password.
+    has_secret = re.search(r"[:?].*[@=]", source) and not source.startswith("/dev/")
+    if "://" in source or (has_secret and not os.path.exists(source)):  # noqa: PTH110
         require_url(source, "source", STREAM_PORTS)
 
 

@@ -161,3 +161,19 @@ def test_the_password_comes_from_the_url_a_file_or_a_credential(tmp_path, monkey
     from_file = MqttSettings("mqtt://host", "door", password_file=tmp_path / "file")
     assert login(from_file) == ("door", "from a file")
     assert login(MqttSettings("mqtt://host")) == (None, None)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "rtsp//admin:s3cret@127.0.0.1/stream",
+        "rtsp:/admin:s3cret@127.0.0.1/stream",
+        "//admin:s3cret@127.0.0.1/stream",
+        "door-admin:s3cret@127.0.0.1",
+        "127.0.0.1/video?user=admin&password=s3cret",
+    ],
+)
+def test_a_mistyped_url_is_refused_without_its_password(source):
+    with pytest.raises(EdgefaceError, match="must begin with rtsp://") as refusal:
+        load_settings(source=source)
+    assert "s3cret" not in str(refusal.value)
