@@ -66,7 +66,13 @@ def _outsiders(own: list[Sample]) -> dict[Sample, str]:
     support = alike @ weights
     core = [references[row] for row in np.flatnonzero(alike[support.argmax()])]
     outside = _likeness(references, core) < SOMEBODY_ELSE
-    if support[outside].max(initial=0) > TIE * support.max():
+    # Twenty views of one mistaken enrolment must not take the name from two true photos.
+    theirs = {references[row].recording for row in np.flatnonzero(~outside)}
+    rivals = (np.flatnonzero(row & outside) for row in alike[outside])
+    apart = max(
+        (len({references[i].recording for i in rows} - theirs) for rows in rivals), default=0
+    )
+    if apart >= len(theirs) or support[outside].max(initial=0) > TIE * support.max():
         return dict.fromkeys(own, TIED)
     return {own[row]: UNLIKE for row in np.flatnonzero(_likeness(own, core) < SOMEBODY_ELSE)}
 

@@ -250,6 +250,14 @@ def test_a_folder_of_two_people_in_equal_parts_is_not_guessed_at(home):
         home.train()
 
 
+@pytest.mark.parametrize("count", [1, 2])
+def test_one_mistaken_enrolment_does_not_take_over_a_name(home, count):
+    home.enroll("Ada", ADA, count=count)
+    home.enroll("Ada/enrolled", GUEST, count=8)
+    with pytest.raises(EdgefaceError, match="different people"):
+        home.train()
+
+
 def test_a_live_photo_is_not_tested_against_itself(home):
     home.add("Ada/IMG_1.HEIC", media.photo())
     media.write_video(home.root / "Ada/IMG_1.MOV", [media.photo()] * 2)
