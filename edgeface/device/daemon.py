@@ -108,7 +108,6 @@ class Daemon:
 
     def _use(self, model: Model) -> None:
         self._status = replace(self._status, model=model.id)
-        self._reporter.members(model.people)
         if self._door:
             self._report(self._door.replace_model(model))
         else:
@@ -119,6 +118,7 @@ class Daemon:
                 reset_s=self._settings.reset_s,
                 portraits=visits.crops if visits.enabled else int(snapshot),
             )
+        self._reporter.members(model.people)  # last: it erases the crops of visits that just ended
         log.info("Model %s (%s), people: %d.", model.id, model.recipe.name, len(model.people))
 
     def _measure(self) -> None:

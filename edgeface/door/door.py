@@ -55,6 +55,7 @@ class Door:
     def replace_model(self, model: Model) -> list[Event]:
         """Visits go on, except those of people whom the new model does not know."""
         model.pipeline.load()
+        self._lookout = Lookout(self._zone)  # to find those people again, even if they keep still
         return self._visits.replace_model(model)
 
     def _examine(self, visit: Visit, frame: Frame, may_score: bool) -> bool:

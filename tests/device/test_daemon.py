@@ -2,6 +2,7 @@
 
 import errno
 import json
+from dataclasses import replace
 
 import cv2
 import pytest
@@ -11,7 +12,9 @@ from edgeface.device.model_watch import ModelWatch
 from edgeface.device.reporter import Reporter
 from edgeface.device.settings import Settings, VisitSettings
 from edgeface.device.sources import CameraFault, Source
+from edgeface.device.visit_store import VisitStore
 from edgeface.errors import EdgefaceError
+from edgeface.model.person import Person
 from edgeface.vision.frame import Frame
 from tests import scenes
 
@@ -107,6 +110,23 @@ def test_a_full_disk_does_not_stop_the_door(play, household, caplog):
     said = play(jpegs(household.frames("ada")), store=FullStore())
     assert [event["event_type"] for event in said["event"]] == ["recognized", "left"]
     assert caplog.text.count("No space left") == 1
+
+
+def test_no_crop_is_kept_of_somebody_removed_while_at_the_door(household, tmp_path):
+    models = ModelWatch(household.model)
+    people = (Person("eve", "Eve"), *models.model.people[1:])
+
+    def steps():
+        yield from jpegs(household.frames("ada"))
+        models.model = replace(models.model, people=people, id="without-ada")
+        yield from jpegs([household.empty]) * 20
+
+    settings = Settings(model=household.model, visits=VisitSettings(enabled=True))
+    source, publisher = Script(steps()), Recorder()
+    reporter = Reporter(settings, publisher, VisitStore(tmp_path, 14, 100))
+    Daemon(settings, source, models, reporter, lambda: source.now_s).run(lambda: False)
+    assert [event["person"] for event in publisher.said["event"]] == ["ada", "ada"]
+    assert not list(tmp_path.rglob("*.jpg"))
 
 
 def test_the_door_does_not_go_on_with_nobody_to_publish(play, household):
