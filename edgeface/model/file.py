@@ -36,7 +36,15 @@ def check_destination(path: Path) -> None:
         raise EdgefaceError(f"{path} is a folder. Name a file, such as home.edgeface.")
     if not path.parent.is_dir():
         raise EdgefaceError(f"Cannot write {path}: the folder {path.parent} does not exist.")
-    if path.exists() and path.suffix != ".edgeface":
+    check_replaceable(path)
+
+
+def check_replaceable(path: Path) -> None:
+    """A photo or a document is safe from us. Anything else may be a model that has worn out."""
+    import mimetypes
+
+    kind, _ = mimetypes.guess_type(path)
+    if path.is_file() and kind not in (None, "application/octet-stream"):
         with path.open("rb") as file:
             if not MAGIC.startswith(file.read(len(MAGIC))):
                 raise EdgefaceError(f"{path} exists and is not a model. Name another file.")

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from edgeface.errors import EdgefaceError
-from edgeface.model.file import MAX_MODEL_BYTES, load_model, parse_model
+from edgeface.model.file import MAX_MODEL_BYTES, check_replaceable, load_model, parse_model
 from edgeface.model.model import Model
 
 
@@ -28,6 +28,7 @@ def install_model(data: bytes, origin: str, path: Path) -> Model:
     """Verify `data` and put it at `path`. The model that was there becomes the previous one."""
     model = parse_model(data, origin)
     with _changing(path) as incoming:
+        check_replaceable(path)
         current = _id_of(path)
         if current != model.id:  # installing twice must not push out the real previous model
             _write(incoming, data)

@@ -107,3 +107,10 @@ def test_a_wrong_destination_is_explained(files, tmp_path):
         install_file(files["A"], tmp_path)
     with pytest.raises(EdgefaceError, match="There is no folder"):
         install_file(files["A"], tmp_path / "missing/model.edgeface")
+
+
+def test_a_photo_is_not_replaced_by_a_model(tmp_path, files):
+    (photo := tmp_path / "photo.jpg").write_bytes(b"the only copy")
+    with pytest.raises(EdgefaceError, match="is not a model"):
+        install_file(files["A"], photo)
+    assert photo.read_bytes() == b"the only copy"
