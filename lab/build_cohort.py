@@ -9,12 +9,13 @@ import sys
 import numpy as np
 
 from edgeface.demo.orl import COHORT_PEOPLE, PHOTOS, orl_photo
+from edgeface.media.frame import Frame
+from edgeface.media.types import Array
 from edgeface.model.pipeline import Pipeline
 from edgeface.model.recipes import recipe_named
 from edgeface.model.weights import pipeline_for
+from edgeface.vision.face import Face
 from edgeface.vision.features import unit
-from edgeface.vision.frame import Frame
-from edgeface.vision.types import Array, Face
 from lab import build_dct, needs
 
 FILE = needs.ROOT / "edgeface/training/cohort.npz"

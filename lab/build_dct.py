@@ -14,14 +14,14 @@ import cv2
 import numpy as np
 from scipy.linalg import eigh, solve
 
+from edgeface.media.frame import Frame
+from edgeface.media.types import Array, Box, Image
 from edgeface.model.recipes import recipe_named
 from edgeface.model.weights import pipeline_for
-from edgeface.vision import landmarks
-from edgeface.vision.dct import OVERLAPPING_STEP_PX, block_dct
-from edgeface.vision.frame import Frame
-from edgeface.vision.haar import Haar
+from edgeface.vision.classic import landmarks
+from edgeface.vision.classic.dct import OVERLAPPING_STEP_PX, block_dct
+from edgeface.vision.classic.haar import Haar
 from edgeface.vision.register import register_inner_face
-from edgeface.vision.types import Array, Box, Image
 from lab import needs
 
 MARGIN_PX = 70  # the crops are too tight for a detector
@@ -122,8 +122,11 @@ def main() -> None:
     needs.use_weights()
     crops = list(cohort_crops())
     regressions = fit_regressions(crops)
-    np.save(needs.ROOT / "edgeface/vision/landmarks.npy", np.float16(regressions))
-    np.save(needs.ROOT / "edgeface/vision/dct_axes.npy", np.float16(fit_axes(crops, regressions)))
+    np.save(needs.ROOT / "edgeface/vision/classic/landmarks.npy", np.float16(regressions))
+    np.save(
+        needs.ROOT / "edgeface/vision/classic/dct_axes.npy",
+        np.float16(fit_axes(crops, regressions)),
+    )
     print(f"Fitted on {len(crops)} faces")
 
 

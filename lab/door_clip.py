@@ -18,7 +18,7 @@ import cv2
 import numpy as np
 
 from edgeface.demo.clip import FPS, NOISE_LEVELS, NOISE_PATTERNS, SIZE, write_mjpeg
-from edgeface.vision.types import Array, Image
+from edgeface.media.types import Array, Image
 from lab import needs
 
 CLIP_S, VISIT_S = 120, 4.0

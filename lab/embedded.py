@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from edgeface.media.frame import Frame
+from edgeface.media.photo import read_photo
+from edgeface.media.types import Array
 from edgeface.model.recipes import recipe_named
 from edgeface.model.weights import cache_folder, pipeline_for
-from edgeface.vision.frame import Frame
-from edgeface.vision.photo import read_photo
 from edgeface.vision.quality import Quality
-from edgeface.vision.types import Array
 from lab import needs
 from lab.disguises import wearing
 from lab.files import kept

@@ -12,9 +12,9 @@ import cv2
 import numpy as np
 
 from edgeface.demo.clip import FPS, SIZE, write_mjpeg
-from edgeface.vision.frame import Frame
-from edgeface.vision.types import Image
-from edgeface.vision.video import read_video
+from edgeface.media.frame import Frame
+from edgeface.media.types import Image
+from edgeface.media.video import read_video
 from lab import door_clip
 from lab.door_clip import Visit, draw, film, room
 from lab.files import kept

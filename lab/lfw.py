@@ -8,12 +8,12 @@ from unittest import mock
 import numpy as np
 
 from edgeface.gallery.folders import scan_gallery
+from edgeface.media.photo import read_photo
 from edgeface.model.identify import identify
 from edgeface.model.pipeline import Pipeline
 from edgeface.model.recipes import recipe_named
 from edgeface.model.weights import pipeline_for
 from edgeface.training.train import train
-from edgeface.vision.photo import read_photo
 from lab import needs
 
 

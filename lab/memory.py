@@ -15,7 +15,7 @@ from edgeface.model.weights import cache_folder, pipeline_for
 
 PACKAGE = Path(edgeface.__file__).parent
 RUNTIME = sorted(PACKAGE.glob("vision/runtime/*.py"))
-DETECTION_CODE = ("detector", "frame", "types")
+DETECTION_CODE = ("vision/detector.py", "media/frame.py", "media/types.py")
 
 
 @cache
@@ -64,7 +64,7 @@ def remember_networks(pipeline: Pipeline, folder: Path | None = None) -> None:
 
 class RememberingDetector:
     def __init__(self, name, detector):
-        sources = (PACKAGE / f"vision/{module}.py" for module in (name, *DETECTION_CODE))
+        sources = [*PACKAGE.glob(f"vision/**/{name}.py"), *map(PACKAGE.joinpath, DETECTION_CODE)]
         self._known, self._search = memory(name, *sources), detector.search
         self.refine = detector.refine
 

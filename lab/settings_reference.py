@@ -3,8 +3,8 @@
 from pydantic.fields import FieldInfo
 
 from edgeface.section import Section
-from edgeface.service.settings import Settings
-from edgeface.service.settings_file import MAX_BYTES, subsection
+from edgeface.settings.file import MAX_BYTES, subsection
+from edgeface.settings.schema import Settings
 
 INTRODUCTION = f"""\
 # Settings

@@ -16,8 +16,9 @@ from lab import needs
 from lab.rig.mosquitto import Mosquitto
 
 LAYERS = [
-    *("vision", "model", "door", "sources", "gallery", "training", "history", "mqtt"),
-    *("service", "backup", "evaluation", "doctor", "remote", "web", "demo", "cli"),
+    *("media", "vision", "model", "door", "sources", "gallery", "training", "history"),
+    *("household", "settings", "mqtt", "control", "service", "backup", "remote"),
+    *("evaluation", "doctor", "web", "demo", "cli"),
 ]
 PACKAGE = needs.ROOT / "edgeface"
 NOT_AT_THE_DOOR = (

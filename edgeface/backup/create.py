@@ -17,7 +17,7 @@ from edgeface.files import as_owner_of, check_own, hand_to_sudo_user, replacing
 from edgeface.history import stored
 from edgeface.model.file import MAX_MODEL_BYTES, parse_model
 from edgeface.model.install import previous_of
-from edgeface.service.settings import Settings
+from edgeface.settings.schema import Settings
 
 
 def save_backup(path: Path, settings: Settings, config: Path | None, gallery: Path) -> Report:

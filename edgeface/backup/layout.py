@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from edgeface.service.settings import Settings
+from edgeface.settings.schema import Settings
 
 FORMAT_VERSION = 1
 MANIFEST = "edgeface-backup.json"  # the first entry, and so the file's mark

@@ -22,7 +22,7 @@ from edgeface.history.history import History
 from edgeface.model.changes import Changes, changes, likenesses
 from edgeface.model.file import MAX_MODEL_BYTES, check_replaceable
 from edgeface.model.install import install_model, model_at
-from edgeface.service.settings import SERVICE_CONFIG, Settings, load_settings
+from edgeface.settings.schema import SERVICE_CONFIG, Settings, load_settings
 
 HEADING = b"# Restored from a backup. docs/reference/settings.md lists every setting.\n"
 

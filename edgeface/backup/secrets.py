@@ -7,9 +7,9 @@ from urllib.parse import unquote, urlsplit
 import yaml
 
 from edgeface.address import UNRECOGNIZED, shown
-from edgeface.mqtt.connection import PASSWORD_CREDENTIAL
 from edgeface.section import Section
-from edgeface.service.settings import SERVICE_CONFIG, SERVICE_MODEL, Settings
+from edgeface.settings.mqtt import PASSWORD_CREDENTIAL
+from edgeface.settings.schema import SERVICE_CONFIG, SERVICE_MODEL, Settings
 from edgeface.systemd import credential
 
 Values = dict[str, Any]

@@ -13,7 +13,7 @@ from edgeface.errors import EdgefaceError
 from edgeface.history.stored import FOLDER_NAME, RECORD, StoredVisit
 from edgeface.model.file import MAX_MODEL_BYTES, parse_model
 from edgeface.model.model import Model
-from edgeface.service.settings import Settings, load_settings
+from edgeface.settings.schema import Settings, load_settings
 
 VISIT_FILE = re.compile(rf"{layout.VISITS}/{FOLDER_NAME.pattern}/(\d+\.jpg|{re.escape(RECORD)})")
 MAX_NAME_BYTES = 255

@@ -35,7 +35,7 @@ def backup(
     """Save settings without secrets, models, stored visits and the gallery in one archive."""
     from edgeface.backup.create import save_backup
     from edgeface.backup.layout import gallery_beside
-    from edgeface.service.settings import load_settings
+    from edgeface.settings.schema import load_settings
 
     config = config or service_config()
     settings = load_settings(config, model=model)
@@ -57,7 +57,7 @@ def restore(
 ) -> None:
     """Verify a backup, then put it in place. What it replaces is kept."""
     from edgeface.backup.restore import open_backup, plan_restore, restore
-    from edgeface.service.settings import SERVICE_CONFIG
+    from edgeface.settings.schema import SERVICE_CONFIG
 
     config = config or (SERVICE_CONFIG if SERVICE_CONFIG.parent.is_dir() else None)
     with open_backup(archive) as saved:

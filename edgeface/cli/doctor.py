@@ -27,8 +27,8 @@ def doctor(
     mqtt: Annotated[str | None, typer.Option(help="Check this broker instead.")] = None,
 ) -> None:
     """Check config, model, broker, clock and camera, and say how to fix what is wrong."""
+    from edgeface.control.instances import named
     from edgeface.doctor import examine
-    from edgeface.service.instances import named
 
     if door and config:
         raise typer.BadParameter("names its own settings; leave out --config", param_hint="--door")

@@ -15,9 +15,9 @@ def identify(
     as_json: Annotated[bool, Option("--json", help="Print one JSON line for each file.")] = False,
 ) -> None:
     """Say who is in each photo."""
+    from edgeface.media.photo import read_photo
     from edgeface.model.file import load_model
     from edgeface.model.identify import identify
-    from edgeface.vision.photo import read_photo
 
     loaded, failed = load_model(model), False
     for file in files:

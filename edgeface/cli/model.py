@@ -64,13 +64,13 @@ def rollback(model: Target = None, config: Config = None) -> None:
 
 
 def service_config() -> Path | None:
-    from edgeface.service.settings import SERVICE_CONFIG
+    from edgeface.settings.schema import SERVICE_CONFIG
 
     return SERVICE_CONFIG if SERVICE_CONFIG.exists() else None
 
 
 def configured_model(config: Path | None) -> Path:
-    from edgeface.service.settings import SERVICE_CONFIG, load_settings
+    from edgeface.settings.schema import SERVICE_CONFIG, load_settings
 
     readable = os.access(SERVICE_CONFIG, os.R_OK)
     return load_settings(config or (SERVICE_CONFIG if readable else None)).model

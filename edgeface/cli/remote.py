@@ -8,7 +8,7 @@ import typer
 from edgeface.terminal import printable
 
 if TYPE_CHECKING:
-    from edgeface.remote.laptop import Result
+    from edgeface.remote.laptop import HostResult
     from edgeface.remote.messages import MayRemove
 
 SshCommand = Annotated[
@@ -115,7 +115,7 @@ def remote() -> None:
     serve(sys.stdin.buffer, sys.stdout.buffer)
 
 
-def report(results: "Iterable[Result]") -> int:
+def report(results: "Iterable[HostResult]") -> int:
     exit_code = 0
     for result in results:
         print(result, flush=True)

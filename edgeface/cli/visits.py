@@ -45,7 +45,7 @@ def visits(
     from edgeface.files import as_owner_of
     from edgeface.history import listing
     from edgeface.history.history import History, Selection
-    from edgeface.service.settings import load_settings
+    from edgeface.settings.schema import load_settings
 
     settings = None if folder else load_settings(config or service_config())
     history = History(settings.visits_folder if settings else folder or Path())

@@ -11,7 +11,7 @@ from edgeface.cli.model import Config
 from edgeface.errors import EdgefaceError
 
 if TYPE_CHECKING:
-    from edgeface.service.settings import Settings
+    from edgeface.settings.schema import Settings
 
 BY_HAND = "127.0.0.1:8443"
 
@@ -24,7 +24,7 @@ Listen = Annotated[
 @app.callback(invoke_without_command=True)
 def web(context: typer.Context, config: Config = None, listen: Listen = BY_HAND) -> None:
     """Serve the door's page: visits, people, the camera and the settings."""
-    from edgeface.service.settings import SERVICE_CONFIG
+    from edgeface.settings.schema import SERVICE_CONFIG
     from edgeface.web.server import Address, serve
 
     context.obj = config or SERVICE_CONFIG
@@ -80,7 +80,7 @@ def link(
 ) -> None:
     """Print a link that sets the page's password. It works once, within a day."""
     from edgeface.files import as_owner_of
-    from edgeface.service.settings import SERVICE_CONFIG
+    from edgeface.settings.schema import SERVICE_CONFIG
     from edgeface.web.account import Account
     from edgeface.web.places import Places
     from edgeface.web.server import Address
@@ -98,7 +98,7 @@ def link(
 
 
 def _settings(config: Path) -> "Settings":
-    from edgeface.service.settings import load_settings
+    from edgeface.settings.schema import load_settings
 
     if config.exists() and not os.access(config, os.R_OK):
         raise EdgefaceError(f"This user may not read {config}. Run this with sudo.")

@@ -11,7 +11,7 @@ import numpy as np
 
 from edgeface.demo.orl import orl_photo
 from edgeface.errors import EdgefaceError
-from edgeface.vision.types import Image
+from edgeface.media.types import Image
 
 SIZE = (640, 480)
 FPS = 15

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 
 from edgeface.errors import EdgefaceError
-from edgeface.vision.types import Image
+from edgeface.media.types import Image
 
 COHORT_PEOPLE = range(1, 26)  # built into the package as strangers
 FREE_PEOPLE = range(26, 41)

@@ -19,7 +19,7 @@ from edgeface.demo.broker import HOST, embedded_broker
 from edgeface.demo.clip import door_view, through_a_sensor, write_door_clip
 from edgeface.demo.tour import claim, edgeface, enroll, step
 from edgeface.errors import EdgefaceError
-from edgeface.web.settings_edit import save_changes
+from edgeface.settings.edit import save_changes
 
 USUAL_PORT = 8443
 FPS = 10

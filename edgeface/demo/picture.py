@@ -11,7 +11,7 @@ from edgeface.demo.clip import VISIT_S, door_view
 from edgeface.demo.household import GALLERY_PHOTOS, MEMBERS
 from edgeface.demo.orl import orl_photo
 from edgeface.demo.results import Mark, Result, summary
-from edgeface.vision.types import Image
+from edgeface.media.types import Image
 
 # Lengths are in inches, from the top left.
 MARGIN, GAP, CARD, BANNER = 0.5, 0.25, 2.8, 0.72

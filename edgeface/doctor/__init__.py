@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 from edgeface.address import shown
+from edgeface.control.instances import FIRST, Instance, on_this_board
+from edgeface.control.status import Status
 from edgeface.doctor.camera import check_camera, is_exclusive
 from edgeface.doctor.finding import Finding
 from edgeface.doctor.picture import check_picture_path
@@ -21,9 +23,7 @@ from edgeface.mqtt.access import Access, branch, denial, probe
 from edgeface.mqtt.connection import Connection, login, visitor_id
 from edgeface.mqtt.home_assistant import config_topic
 from edgeface.mqtt.messages import topic
-from edgeface.service.instances import FIRST, Instance, on_this_board
-from edgeface.service.settings import SERVICE_CONFIG, Settings, load_settings
-from edgeface.service.status import Status
+from edgeface.settings.schema import SERVICE_CONFIG, Settings, load_settings
 
 DAY_S = 86_400
 NO_LIVENESS = (

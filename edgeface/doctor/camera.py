@@ -5,18 +5,18 @@ from contextlib import suppress
 from pathlib import Path
 
 from edgeface.address import shown
+from edgeface.control.instances import FIRST, Instance
+from edgeface.control.status import Status
 from edgeface.doctor.finding import Finding
 from edgeface.doctor.picture import save_picture
 from edgeface.doctor.view import Sight, check_faces, check_light, check_liveness, look
 from edgeface.errors import EdgefaceError
+from edgeface.media.frame import DamagedFrame
 from edgeface.model.pipeline import Pipeline
-from edgeface.service.instances import FIRST, Instance
-from edgeface.service.settings import Settings
-from edgeface.service.status import Status
+from edgeface.settings.schema import Settings
 from edgeface.sources import Source, is_live, open_source
 from edgeface.sources.settings import CameraSettings
 from edgeface.sources.source import MAX_KEY_INTERVAL_S, Flow
-from edgeface.vision.frame import DamagedFrame
 
 MIN_FPS = 5.0  # below this, somebody walking up gives too few views to agree
 COUNTING_S = 2.0  # a camera's frames are first only counted, since looking at them drops some

@@ -9,7 +9,7 @@ from PIL.PngImagePlugin import PngInfo
 from edgeface.doctor.view import Sight
 from edgeface.errors import EdgefaceError
 from edgeface.files import check_own, hand_to_sudo_user, replacing
-from edgeface.vision.types import Box, Image
+from edgeface.media.types import Box, Image
 
 SUFFIXES = (".jpg", ".jpeg", ".png")
 MARK = b"An aiming picture, made by edgeface doctor"

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgeface.doctor.finding import Finding
-from edgeface.door.lookout import Zone
+from edgeface.door.finder import Zone
 from edgeface.door.observer import is_ignored
+from edgeface.media.frame import Frame
+from edgeface.media.types import Box, Image
 from edgeface.model.pipeline import Pipeline
-from edgeface.vision.frame import Frame
+from edgeface.vision.face import Face
 from edgeface.vision.liveness import is_monochrome
 from edgeface.vision.quality import Quality
 from edgeface.vision.tiles import search_everywhere
-from edgeface.vision.types import Box, Face, Image
 
 # In grey levels, 0 to 255.
 DARK, GLARING = 40, 235

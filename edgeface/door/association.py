@@ -35,7 +35,7 @@ def associate(view: View, visit: Visit, unplaced: list[Visit], model: Model) -> 
 
 
 def _could_be_own(view: View, visit: Visit, model: Model) -> bool:
-    """That does not keep a name: see `Hold`."""
+    """That does not keep a name: see `KeptName`."""
     if visit.person and model.person(view.verdict) == visit.person:
         return True
     limits = model.recipe.embedder.same_visitor

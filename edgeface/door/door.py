@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from edgeface.door import schedule
-from edgeface.door.album import Portrait, best_portraits
 from edgeface.door.events import Event, FaceInView, Presence
-from edgeface.door.lookout import Zone
+from edgeface.door.finder import Zone
 from edgeface.door.observer import Observer, PixelObserver
+from edgeface.door.portraits import Portrait, best_portraits
 from edgeface.door.visit import Visit
 from edgeface.door.visits import Visits
+from edgeface.media.frame import Frame
 from edgeface.model.model import Model
-from edgeface.vision.frame import Frame
 
 WHOLE_PICTURE: Zone = (0.0, 0.0, 1.0, 1.0)
 SCENE_PX = 1280  # at most

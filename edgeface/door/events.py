@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from edgeface.media.types import Array, Box, Image
 from edgeface.model.decision import Outcome as Outcome
 from edgeface.model.person import Person
-from edgeface.vision.types import Array, Box, Image
 
 Announcement = Literal["recognized", "stranger", "spoof", "waiting"]
 

@@ -5,10 +5,10 @@ from collections import Counter, deque
 
 import numpy as np
 
+from edgeface.media.types import Array
 from edgeface.model.decision import LEAD, STRANGER, UNSURE, Calibration, Verdict
 from edgeface.model.model import Model
 from edgeface.vision.quality import GOOD
-from edgeface.vision.types import Array
 
 RUN_EXTRA_DEVIATIONS = 1.0
 

@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol
 
-from edgeface.door.lookout import Lookout, Zone
+from edgeface.door.finder import FaceFinder, Zone
 from edgeface.door.scenery import Scenery
 from edgeface.door.track import Track
 from edgeface.door.view import View, scored
+from edgeface.media.frame import Frame
+from edgeface.media.types import Box, Image
 from edgeface.model.model import Model
 from edgeface.model.person import Person
+from edgeface.vision.classic.dct import appearance
 from edgeface.vision.continuity import continuous, glimpse
-from edgeface.vision.dct import appearance
-from edgeface.vision.frame import Frame
+from edgeface.vision.face import Face
 from edgeface.vision.quality import Quality
 from edgeface.vision.register import portrait
 from edgeface.vision.shades import with_shades
-from edgeface.vision.types import Box, Face, Image
 
 
 class Observer(Protocol):
@@ -48,12 +49,12 @@ class PixelObserver:
 
     def use(self, model: Model) -> None:
         self._model, self._pipeline = model, model.pipeline
-        self._lookout = Lookout(self._zone)
+        self._finder = FaceFinder(self._zone)
         self._scenery.forget_people()
         self._pipeline.load()
 
     def faces(self, frame: Frame, tracks: list[Track]) -> list[Face]:
-        faces = self._lookout.faces(frame, self._pipeline.detector, tracks)
+        faces = self._finder.faces(frame, self._pipeline.detector, tracks)
         faces = [face for face in faces if not is_ignored(face.box, frame, self._ignore)]
         return self._scenery.people_among(faces, frame)
 

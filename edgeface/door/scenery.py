@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from edgeface.media.frame import Frame
+from edgeface.media.types import Array, Box
 from edgeface.vision.detector import distance
-from edgeface.vision.frame import Frame
+from edgeface.vision.face import Face
 from edgeface.vision.stillness import compare, detail
-from edgeface.vision.types import Array, Box, Face
 
 SCENERY_AFTER_S = 60.0
 SETTLED_S = 1.0  # a face must have been this still to be known again when it comes back

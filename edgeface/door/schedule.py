@@ -1,6 +1,6 @@
 """When to look at the picture, and when to spend a costly view on a face."""
 
-from edgeface.door.hold import TRUSTED_S
+from edgeface.door.kept_name import TRUSTED_S
 from edgeface.door.visit import Visit
 
 LOOK_S = 0.3
@@ -27,7 +27,7 @@ def _wait_s(visit: Visit) -> float:
         return 0.0 if visit.track.poor_tries < EAGER_TRIES else POOR_FACE_S
     if not visit.views or visit.challenger:
         return 0.0
-    if visit.hold and visit.hold.doubt:
+    if visit.kept_name and visit.kept_name.doubt:
         return DOUBTED_VIEW_S
     interval_s = visit.evidence.view_interval_s
     if _decision_is_near(visit):
@@ -42,8 +42,8 @@ def _decision_is_near(visit: Visit) -> bool:
         return False
     if visit.challenger:
         return True
-    if visit.hold:
-        return visit.hold.doubt > 0
+    if visit.kept_name:
+        return visit.kept_name.doubt > 0
     wanted_views = visit.evidence.eager_views if visit.undecided else 1
     return _promising(visit) or visit.evidence.scores.count < wanted_views
 

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from edgeface.media.types import Array
 from edgeface.vision.detector import SAME_PLACE, SAME_SIZE, distance, in_same_place
-from edgeface.vision.types import Array, Face
+from edgeface.vision.face import Face
 
 MAX_FACES = 24  # the largest ones
 SPEED_FACES_PER_S = 4.0

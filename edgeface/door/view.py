@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edgeface.media.types import Array
 from edgeface.model.decision import Verdict
 from edgeface.model.model import Model
 from edgeface.vision.features import unit
 from edgeface.vision.liveness import Liveness
 from edgeface.vision.quality import Quality
-from edgeface.vision.types import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,11 +4,11 @@ from collections import deque
 from dataclasses import replace
 from typing import Literal
 
-from edgeface.door.album import Portrait
 from edgeface.door.events import Announcement, Event, Outcome
 from edgeface.door.evidence import new_evidence
-from edgeface.door.hold import Hold
+from edgeface.door.kept_name import KeptName
 from edgeface.door.liveness import LiveEvidence
+from edgeface.door.portraits import Portrait
 from edgeface.door.track import Track
 from edgeface.door.view import View, mean_signature
 from edgeface.model.identify import NAME_TAKEN, TOO_CLOSE
@@ -29,7 +29,7 @@ class Visit:
         self.outcome: Outcome = "unsure"
         self.announced: set[Announcement] = set()
         self.person: Person | None = None
-        self.hold: Hold | None = None  # with the name
+        self.kept_name: KeptName | None = None  # with the name
         self.frames = 0
         self.score: float | None = None
         self.best_quality = Quality(0.0, "seen too briefly")
@@ -73,11 +73,11 @@ class Visit:
         """Returns whether it was kept: a named visit keeps only views that earn the name."""
         self.frames += 1
         self.challenger = None
-        if self.hold:
+        if self.kept_name:
             if self._model.person(view.verdict) != self.person or view.looks_like_a_picture:
-                self.hold.question(view, self.track.broken)
+                self.kept_name.question(view, self.track.broken)
                 return False
-            self.hold.earn(view.time_s)
+            self.kept_name.earn(view.time_s)
         self.views.append(view)
         self.evidence.add(view.scores, view.quality.weight, view.time_s, view.crowding)
         if self.liveness and view.liveness:
@@ -90,8 +90,8 @@ class Visit:
 
     def challenge(self, view: View) -> None:
         self.challenger = view
-        if self.hold:
-            self.hold.question(view, self.track.broken)
+        if self.kept_name:
+            self.kept_name.question(view, self.track.broken)
 
     def note(self, quality: Quality) -> None:
         if quality.weight >= self.best_quality.weight:
@@ -100,7 +100,7 @@ class Visit:
     def announce(self, kind: Announcement, now_s: float, person: Person | None = None) -> Event:
         self.announced.add(kind)
         if person:
-            self.outcome, self.person, self.hold = "recognized", person, Hold(now_s, now_s)
+            self.outcome, self.person, self.kept_name = "recognized", person, KeptName(now_s, now_s)
             self.score = float(self.evidence.highest[self._model.people.index(person)])
         else:  # a photo that first passed for a stranger is none
             self.outcome = "stranger" if kind == "stranger" else "unsure"
@@ -108,7 +108,11 @@ class Visit:
         return replace(self._event(kind, now_s), live=live)
 
     def end(self, now_s: float) -> Event:
-        until_s = min(self.hold.vouched_s, self.track.seen_s) if self.hold else self.track.seen_s
+        until_s = (
+            min(self.kept_name.vouched_s, self.track.seen_s)
+            if self.kept_name
+            else self.track.seen_s
+        )
         event = self._event("left", now_s)
         return replace(event, outcome=self.outcome, duration_s=max(0, until_s - self.started_s))
 

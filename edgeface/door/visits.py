@@ -12,7 +12,7 @@ from edgeface.door.view import View
 from edgeface.door.visit import Visit
 from edgeface.model.model import Model
 from edgeface.model.person import Person
-from edgeface.vision.types import Face
+from edgeface.vision.face import Face
 
 SLOWEST_LOOK_S = 5.0
 WAITING_S = 3.0
@@ -79,7 +79,7 @@ class Visits:
     def decide(self) -> list[Event]:
         events = []
         for visit in sorted(self.in_view, key=lambda visit: -(visit.score or 0)):
-            events += self._review(visit) if visit.hold else self._judge(visit)
+            events += self._review(visit) if visit.kept_name else self._judge(visit)
         return events
 
     def end(self, visits: list[Visit]) -> list[Event]:
@@ -149,12 +149,12 @@ class Visits:
 
     def _review(self, visit: Visit) -> list[Event]:
         """End a named visit whose face has stopped earning the name, and start that face's own."""
-        hold, broken = visit.hold, visit.track.broken
-        assert hold
-        hold.follow(self.now_s, broken)
-        if not hold.has_lapsed(self.now_s, broken, visit.evidence.max_doubt):
+        kept, broken = visit.kept_name, visit.track.broken
+        assert kept
+        kept.follow(self.now_s, broken)
+        if not kept.has_lapsed(self.now_s, broken, visit.evidence.max_doubt):
             return []
-        newcomer = self._split(visit, hold.vouched_s if hold.doubted_s is None else hold.doubted_s)
+        newcomer = self._split(visit, kept.vouched_s if kept.doubted_s is None else kept.doubted_s)
         newcomer.track.tried_s = float("-inf")
         return self.end([visit])
 

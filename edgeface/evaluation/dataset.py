@@ -10,12 +10,13 @@ import numpy as np
 from edgeface.gallery.extract import Shot
 from edgeface.gallery.folders import Gallery, Note
 from edgeface.gallery.reader import Originals, Reader, Take, shown
+from edgeface.media.frame import Frame
+from edgeface.media.types import Array
 from edgeface.model.person import Person
 from edgeface.model.pipeline import Pipeline
-from edgeface.vision.frame import Frame
+from edgeface.vision.face import Face
 from edgeface.vision.quality import Quality
 from edgeface.vision.register import FIVE_POINT_SIZE, shrink_registered
-from edgeface.vision.types import Array, Face
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,10 +12,10 @@ from edgeface.evaluation.metrics import NEVER
 from edgeface.evaluation.splits import Round
 from edgeface.gallery.extract import Shot
 from edgeface.gallery.reader import Take
+from edgeface.media.types import Array
 from edgeface.model.decision import STRANGER, UNSURE, Verdict
 from edgeface.model.model import Model
 from edgeface.model.person import Person
-from edgeface.vision.types import Array
 
 MIN_VISIT_FRAMES = 3  # fewer are photos, not a visit: the door never decides on so little
 

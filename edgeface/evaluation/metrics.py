@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeface.vision.types import Array
+from edgeface.media.types import Array
 
 Z_95 = 1.959964
 NEVER = float("-inf")  # the score of an attempt that no threshold accepts

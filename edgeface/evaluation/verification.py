@@ -9,11 +9,11 @@ from edgeface.evaluation.metrics import NEVER, Rate, Roc, ranks_of_truth, rate
 from edgeface.evaluation.splits import Lausanne, Takes
 from edgeface.gallery.collect import member_samples
 from edgeface.gallery.samples import Samples
+from edgeface.media.types import Array
 from edgeface.model.person import Person
 from edgeface.model.recipes import Recipe
 from edgeface.model.verifiers import Scorer
 from edgeface.training.fit import fit_scorer, training_set
-from edgeface.vision.types import Array
 
 RANKS = (1, 2, 10)
 IMPOSTOR = -1

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from edgeface.vision.types import Array
+from edgeface.media.types import Array
 
 # Frames are clustered with their neighbours only, which keeps the cost linear in their number.
 BATCH_FRAMES = 32

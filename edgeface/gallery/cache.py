@@ -17,13 +17,13 @@ import numpy as np
 import edgeface
 from edgeface.files import write_private
 from edgeface.gallery.extract import Shot, Sighting, shots_in
+from edgeface.media.video import VIDEO_SUFFIXES
 from edgeface.model.pipeline import Pipeline
 from edgeface.model.weights import cache_folder
-from edgeface.vision.video import VIDEO_SUFFIXES
 
 VIDEO_DIGEST_BYTES = 2**24
 EXTRACTING_CODE = (
-    *("vision/**/*.py", "vision/*.npy", "model/pipeline.py", "model/upright.py"),
+    *("vision/**/*.py", "vision/**/*.npy", "media/*.py", "model/pipeline.py", "model/upright.py"),
     *("gallery/augment.py", "gallery/extract.py", "gallery/cache.py", "evaluation/dataset.py"),
 )
 

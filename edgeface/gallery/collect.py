@@ -11,17 +11,17 @@ from edgeface.gallery.folders import Note
 from edgeface.gallery.misfiled import remove_misfiled
 from edgeface.gallery.reader import Take
 from edgeface.gallery.samples import Sample, Samples, every_nth, matrix, representatives, votes
+from edgeface.media.types import Array
 from edgeface.model.person import Person
 from edgeface.vision.embedders import Embedder
 from edgeface.vision.features import unit
-from edgeface.vision.types import Array
 
 RECURRENCE = 0.45  # the share of the other pictures in which a face must turn up
 AGREEMENT_LEAD = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class FacesOfPicture:
     file: Path
     recording: Path
     faces: list[Sighting]  # largest first; never empty
@@ -76,9 +76,9 @@ def _stranger_samples(take: Take) -> list[list[Sample]]:
     return [samples] if samples else []
 
 
-def _pictures(takes: list[Take]) -> list[Picture]:
+def _pictures(takes: list[Take]) -> list[FacesOfPicture]:
     return [
-        Picture(shot.file, take.path, shot.sightings)
+        FacesOfPicture(shot.file, take.path, shot.sightings)
         for take in takes
         for shot in take.shots
         if shot.sightings
@@ -97,7 +97,7 @@ def _unused(takes: list[Take], samples: list[Sample]) -> list[Note]:
     return [Note(file, reason) for file, reason in reasons.items() if file not in used]
 
 
-def _references(pictures: list[Picture], needed: float) -> list[Sample]:
+def _references(pictures: list[FacesOfPicture], needed: float) -> list[Sample]:
     """Faces that are presumably the folder's person."""
     alone = [each for p in pictures if len(p.prominent) == 1 for each in p.samples(p.prominent)]
     has_groups = any(len(p.prominent) > 1 for p in pictures)
@@ -106,7 +106,7 @@ def _references(pictures: list[Picture], needed: float) -> list[Sample]:
     return representatives(alone if enough else recurring)
 
 
-def _own_face(picture: Picture, references: list[Sample], needed: float) -> list[Sample]:
+def _own_face(picture: FacesOfPicture, references: list[Sample], needed: float) -> list[Sample]:
     """The face that agrees with the person's other photos, or else the only prominent one."""
     candidates = picture.samples(picture.faces)
     if len(picture.faces) > 1 and candidates:
@@ -118,7 +118,7 @@ def _own_face(picture: Picture, references: list[Sample], needed: float) -> list
     return picture.samples(picture.prominent) if len(picture.prominent) == 1 else []
 
 
-def _recurring_face(pictures: list[Picture], needed: float) -> list[Sample]:
+def _recurring_face(pictures: list[FacesOfPicture], needed: float) -> list[Sample]:
     """In each picture, the one face that turns up in more of the others than any beside it."""
     groups = [group for p in every_nth(pictures, 30) if (group := p.samples(p.prominent))]
     vectors = [unit(matrix(group)) for group in groups]

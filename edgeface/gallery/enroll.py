@@ -13,12 +13,13 @@ import numpy as np
 
 from edgeface.errors import EdgefaceError
 from edgeface.gallery.extract import BACKGROUND, is_bystander
+from edgeface.media.frame import DamagedFrame, Frame
+from edgeface.media.types import Array, Image
 from edgeface.model.pipeline import Pipeline
+from edgeface.vision.face import Face
 from edgeface.vision.features import unit
-from edgeface.vision.frame import DamagedFrame, Frame
 from edgeface.vision.register import portrait
 from edgeface.vision.tiles import search_everywhere, search_whole
-from edgeface.vision.types import Array, Face, Image
 
 PROMPTS = (
     "Look at the camera.",

@@ -9,13 +9,14 @@ import numpy as np
 
 from edgeface.errors import EdgefaceError
 from edgeface.gallery.augment import jittered
+from edgeface.media.frame import DamagedFrame, Frame
+from edgeface.media.photo import read_photo
+from edgeface.media.types import Array, Box
+from edgeface.media.video import VIDEO_SUFFIXES, read_video
 from edgeface.model.pipeline import Pipeline
 from edgeface.model.upright import SURELY_UPRIGHT, confidence, find_upright
-from edgeface.vision.frame import DamagedFrame, Frame
-from edgeface.vision.photo import read_photo
+from edgeface.vision.face import Face
 from edgeface.vision.quality import Quality
-from edgeface.vision.types import Array, Box, Face
-from edgeface.vision.video import VIDEO_SUFFIXES, read_video
 
 MAX_VIDEO_S = 600
 VIDEO_STEP_S = 0.2  # frames closer than this are nearly the same picture

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from edgeface.errors import EdgefaceError
+from edgeface.media.photo import PHOTO_SUFFIXES
+from edgeface.media.video import VIDEO_SUFFIXES
 from edgeface.model.person import STRANGERS_FOLDER, Person, person_named
-from edgeface.vision.photo import PHOTO_SUFFIXES
-from edgeface.vision.video import VIDEO_SUFFIXES
 
 MAX_MEMBERS = 500
 MAX_FILES = 100_000

@@ -6,9 +6,9 @@ import numpy as np
 
 from edgeface.gallery.folders import Note
 from edgeface.gallery.samples import Sample, Samples, matrix, representatives, votes
+from edgeface.media.types import Array
 from edgeface.model.person import Person
 from edgeface.vision.embedders import CosineScale
-from edgeface.vision.types import Array
 
 TIE = 0.8  # of the most common face's votes
 UNLIKE = "does not look like the other photos in this folder"

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from edgeface.media.types import Array
 from edgeface.model.person import Person
-from edgeface.vision.types import Array
 
 MAX_REFERENCES = 200
 

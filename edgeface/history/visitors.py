@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgeface.history.stored import Visitor
+from edgeface.media.types import Array
 from edgeface.model.crowd import crowding
 from edgeface.vision.embedders import EMBEDDERS
 from edgeface.vision.features import unit
-from edgeface.vision.types import Array
 
 VISITS_IN_MEAN = 20
 MAX_COMPARED = 2000  # the latest visitors: each more costs time, and is a chance of a false match

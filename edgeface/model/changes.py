@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edgeface.media.types import Array
 from edgeface.model.guard import one_person
 from edgeface.model.model import Model
 from edgeface.model.person import Person
 from edgeface.model.verifiers import Correlation, Euclidean, NearestNeighbour, Svm
 from edgeface.vision.features import unit
-from edgeface.vision.types import Array
 
 MAX_EXAMPLES = 8
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edgeface.vision.types import Array
+from edgeface.media.types import Array
 
 FILE = Path(__file__).with_name("crowd.npz")
 NEAREST = 12

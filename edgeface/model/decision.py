@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edgeface.media.types import Array
 from edgeface.model.person import Outcome as Outcome
-from edgeface.vision.types import Array
 
 LEAD = 1.0  # deviations by which a winner must beat the runner-up
 NEVER_NAMED = 2.0  # a cosine that no face reaches

@@ -14,6 +14,7 @@ import numpy as np
 
 from edgeface.errors import EdgefaceError
 from edgeface.files import HEAD_BYTES, check_own, write_private
+from edgeface.media.types import Array
 from edgeface.model.decision import Calibration
 from edgeface.model.guard import guarded
 from edgeface.model.model import Model
@@ -23,7 +24,6 @@ from edgeface.model.recipes import Recipe
 from edgeface.model.verifiers import VERIFIERS, Projection, Scorer
 from edgeface.vision.networks import Networks
 from edgeface.vision.pinned import NETWORKS
-from edgeface.vision.types import Array
 
 MAGIC = b"edgeface"
 FORMAT_VERSION = 2  # added liveness. Format 1 reads as a recipe without it

@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from edgeface.media.types import Array
 from edgeface.model.crowd import crowding, sunglasses
 from edgeface.model.decision import NEVER_NAMED, Calibration
 from edgeface.model.recipes import Recipe, Strictness
 from edgeface.model.verifiers import Correlation, Scorer
 from edgeface.vision.embedders import CosineScale
-from edgeface.vision.types import Array
 
 SUNGLASSES_RANGE = (0.3, 0.8)  # bare faces hardly reach the first; the second is surely sunglasses
 

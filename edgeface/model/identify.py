@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 
+from edgeface.media.frame import Frame
+from edgeface.media.types import Box
 from edgeface.model.decision import Outcome
 from edgeface.model.model import Model
 from edgeface.model.person import Person
 from edgeface.model.upright import find_upright, turned_back
-from edgeface.vision.frame import Frame
-from edgeface.vision.types import Box, Face
+from edgeface.vision.face import Face
 
 TOO_CLOSE = "neither a clear match nor clearly a stranger"
 NAME_TAKEN = "another face has that name"

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from edgeface.media.types import Array
 from edgeface.model.crowd import crowding
 from edgeface.model.decision import STRANGER, UNSURE, Calibration, Verdict
 from edgeface.model.guard import one_person
@@ -13,7 +14,6 @@ from edgeface.model.pipeline import Pipeline
 from edgeface.model.recipes import Recipe, Strictness
 from edgeface.model.verifiers import Correlation, Scorer, Svm
 from edgeface.vision.quality import Quality
-from edgeface.vision.types import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,17 +3,18 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from edgeface.media.frame import Frame
+from edgeface.media.types import Array, Box
 from edgeface.model.recipes import Recipe
-from edgeface.vision.dct import BlockDct, DiscriminantDct
+from edgeface.vision.classic.dct import BlockDct, DiscriminantDct
+from edgeface.vision.classic.landmarks import FivePointHaar
+from edgeface.vision.classic.pixels import Pixels
 from edgeface.vision.detector import Detector, distinct
+from edgeface.vision.face import Face
 from edgeface.vision.features import Features
-from edgeface.vision.frame import Frame
-from edgeface.vision.landmarks import FivePointHaar
 from edgeface.vision.liveness import MiniFasNets
 from edgeface.vision.networks import Networks
-from edgeface.vision.pixels import Pixels
 from edgeface.vision.quality import Quality, judge_quality
-from edgeface.vision.types import Array, Box, Face
 
 PHOTO_SEARCH_PX = 640
 CLOSE_UP_SEARCH_PX = 192

@@ -1,8 +1,9 @@
 """Pictures that lie on their side because an app dropped their orientation tag."""
 
+from edgeface.media.frame import Frame
+from edgeface.media.types import Box
 from edgeface.model.pipeline import Pipeline
-from edgeface.vision.frame import Frame
-from edgeface.vision.types import Box, Face
+from edgeface.vision.face import Face
 
 # YuNet also finds faces that are upside down, with useless landmarks, but is never this sure.
 SURELY_UPRIGHT = 0.92

@@ -5,8 +5,8 @@ from typing import Protocol
 
 import numpy as np
 
+from edgeface.media.types import Array
 from edgeface.vision.features import unit
-from edgeface.vision.types import Array
 
 
 class Verifier(Protocol):

@@ -12,7 +12,7 @@ from edgeface.files import write_private
 from edgeface.model.pipeline import Pipeline
 from edgeface.model.recipes import Recipe, recipe_named
 from edgeface.vision.networks import Networks
-from edgeface.vision.pinned import LIVENESS_NETWORKS, NETWORKS, Network
+from edgeface.vision.pinned import LIVENESS_NETWORKS, NETWORKS, PinnedNetwork
 
 ANSWER_S = 10
 BY_HAND = "get these elsewhere, put them in one folder and set EDGEFACE_WEIGHTS to it:" + "".join(
@@ -74,7 +74,7 @@ def _require_named_folder() -> None:
         )
 
 
-def _read(network: Network) -> bytes:
+def _read(network: PinnedNetwork) -> bytes:
     _require_named_folder()
     path = weights_folder() / network.file_name
     if not path.exists():
@@ -88,7 +88,7 @@ def _read(network: Network) -> bytes:
     return content
 
 
-def fetch(network: Network) -> Path:
+def fetch(network: PinnedNetwork) -> Path:
     """Download, unless a sound copy is there. Nothing is kept that fails the checksum."""
     path = weights_folder() / network.file_name
     if path.exists() and network.matches(path.read_bytes()):
@@ -110,7 +110,7 @@ def fetch(network: Network) -> Path:
     return path
 
 
-def _download(network: Network) -> bytes:
+def _download(network: PinnedNetwork) -> bytes:
     import huggingface_hub as hub
 
     file = network.repository, network.file_name

@@ -13,7 +13,7 @@ from edgeface.mqtt import home_assistant
 from edgeface.mqtt.connection import Connection, Message, visitor_id
 from edgeface.mqtt.messages import TOPIC_NAMES, topic
 from edgeface.mqtt.router import Router
-from edgeface.mqtt.settings import MqttSettings, PublisherSettings
+from edgeface.settings.mqtt import MqttSettings, PublisherSettings
 
 log = logging.getLogger(__name__)
 

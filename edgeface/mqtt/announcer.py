@@ -11,7 +11,7 @@ from edgeface.mqtt.connection import Connection, Message
 from edgeface.mqtt.messages import to_json, topic
 from edgeface.mqtt.outbox import Outbox
 from edgeface.mqtt.router import Router
-from edgeface.mqtt.settings import PublisherSettings
+from edgeface.settings.mqtt import PublisherSettings
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from edgeface.mqtt.connection import Message
 from edgeface.mqtt.messages import topic
 from edgeface.mqtt.outbox import Outbox
 from edgeface.mqtt.router import Router
-from edgeface.mqtt.settings import PublisherSettings
+from edgeface.settings.mqtt import PublisherSettings
 
 
 def route_pause(

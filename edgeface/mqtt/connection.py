@@ -20,12 +20,11 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from edgeface.address import endpoint, shown
 from edgeface.errors import EdgefaceError
-from edgeface.mqtt.settings import MqttSettings
+from edgeface.settings.mqtt import PASSWORD_CREDENTIAL, MqttSettings
 from edgeface.systemd import credential
 
 ANSWER_S = 5.0
 KEEPALIVE_S = 10
-PASSWORD_CREDENTIAL = "edgeface.mqtt-password"
 LOGIN_REFUSALS = {"Bad user name or password", "Not authorized"}
 
 

@@ -8,7 +8,7 @@ from edgeface import __version__
 from edgeface.model.person import Person
 from edgeface.mqtt.messages import topic
 from edgeface.mqtt.pictures import LABEL_TEMPLATE, TURNS
-from edgeface.mqtt.settings import PublisherSettings
+from edgeface.settings.mqtt import PublisherSettings
 
 Document = dict[str, Any]
 MAX_DOCUMENT_BYTES = 2_000_000

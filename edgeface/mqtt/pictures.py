@@ -5,7 +5,7 @@ import struct
 
 import cv2
 
-from edgeface.vision.types import Image
+from edgeface.media.types import Image
 
 # Home Assistant holds one picture a topic, and needs a moment to save it. So they take turns.
 TURNS = tuple(f"picture_{number}" for number in range(1, 5))

@@ -23,7 +23,7 @@ from edgeface.mqtt.connection import KEEPALIVE_S, Connection, Message
 from edgeface.mqtt.messages import topic
 from edgeface.mqtt.outbox import Outbox
 from edgeface.mqtt.router import Router
-from edgeface.mqtt.settings import PublisherSettings
+from edgeface.settings.mqtt import PublisherSettings
 from edgeface.trouble import Trouble
 
 log = logging.getLogger(__name__)

@@ -9,6 +9,8 @@ from typing import BinaryIO
 from pydantic import ValidationError
 
 from edgeface.backup.layout import LEFT_OUT, gallery_beside
+from edgeface.control.instances import Instance, on_this_board
+from edgeface.control.status import Status
 from edgeface.errors import EdgefaceError
 from edgeface.files import as_owner_of
 from edgeface.history.history import History
@@ -19,9 +21,7 @@ from edgeface.model.install import erase_previous, install_model, model_at, prev
 from edgeface.model.model import Model
 from edgeface.model.person import STRANGERS_FOLDER, Person, person_named
 from edgeface.remote.messages import MARK, MAX_REQUEST_BYTES, MayRemove, Reply, Request
-from edgeface.service.instances import Instance, on_this_board
-from edgeface.service.settings import SERVICE_CONFIG, Settings, load_settings
-from edgeface.service.status import Status
+from edgeface.settings.schema import SERVICE_CONFIG, Settings, load_settings
 
 NO_VISITS = (
     "This door stores no visits. In its config, set enabled: true under visits, and restart."

@@ -18,7 +18,7 @@ GROUP = "_returning_"
 
 
 @dataclass(frozen=True)
-class Result:
+class HostResult:
     host: str
     ok: bool
     text: str
@@ -36,7 +36,7 @@ def sync(
     wait_s: float,
     may_remove: MayRemove = "some",
     agrees: Callable[[str], bool] = lambda question: False,
-) -> Iterator[Result]:
+) -> Iterator[HostResult]:
     """Install `model` on each door. With None, roll each door back.
 
     Where that would remove more people than `may_remove`, it goes on only if the owner `agrees`.
@@ -68,7 +68,7 @@ def sync(
     return _on_each(hosts, sync_with)
 
 
-def pull(hosts: Iterable[str], ssh: Ssh, folder: Path) -> Iterator[Result]:
+def pull(hosts: Iterable[str], ssh: Ssh, folder: Path) -> Iterator[HostResult]:
     """Fetch the visits that `folder` has not had yet. The doors keep their copies."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     (folder / LEDGER).touch(mode=0o600)
@@ -117,9 +117,9 @@ def _gather_visitors(strangers: Path) -> None:
                     place.rename(group / place.name)
 
 
-def _on_each(hosts: Iterable[str], job: Callable[[str], str]) -> Iterator[Result]:
+def _on_each(hosts: Iterable[str], job: Callable[[str], str]) -> Iterator[HostResult]:
     for host in hosts:  # in turn, since ssh may ask for a password or about a host key
         try:
-            yield Result(host, True, job(host))
+            yield HostResult(host, True, job(host))
         except EdgefaceError as error:
-            yield Result(host, False, str(error))
+            yield HostResult(host, False, str(error))

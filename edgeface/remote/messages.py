@@ -16,13 +16,13 @@ MAX_REQUEST_BYTES = 50_000_000  # the ids of a million visits
 MayRemove = Literal["nobody", "some", "everybody"]
 
 
-class Message(BaseModel):
+class JsonLine(BaseModel):
     model_config = ConfigDict(
         frozen=True, ser_json_bytes="base64", val_json_bytes="base64", protected_namespaces=()
     )
 
 
-class Request(Message):
+class Request(JsonLine):
     """An install is followed by the model's bytes."""
 
     action: Literal["install", "rollback", "pull"]
@@ -35,7 +35,7 @@ class Request(Message):
     known_visits: frozenset[str] = frozenset()
 
 
-class Reply(Message):
+class Reply(JsonLine):
     """Either one stored visit, or the result, which comes last."""
 
     visit: StoredVisit | None = None

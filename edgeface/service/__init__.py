@@ -1,1 +1,1 @@
-"""Settings and the daemon."""
+"""The daemon."""

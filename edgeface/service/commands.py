@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from queue import SimpleQueue
 
 from edgeface.service.model_watch import ModelWatch
-from edgeface.service.settings import Settings
+from edgeface.settings.schema import Settings
 
 
 @dataclass(frozen=True)

@@ -10,21 +10,21 @@ from typing import Any
 
 from edgeface import systemd
 from edgeface.address import shown
+from edgeface.control.status import Status
 from edgeface.door.door import Door
 from edgeface.door.events import Event
+from edgeface.media.frame import DamagedFrame, Frame
 from edgeface.model.model import Model
 from edgeface.mqtt.messages import timestamp
 from edgeface.service.commands import Commands, Pause, RereadModel, SettingsChecked, Stop, Switch
 from edgeface.service.model_watch import ModelWatch
 from edgeface.service.pause import PauseTimer
-from edgeface.service.settings import Settings
+from edgeface.service.reporter import Reporter
 from edgeface.service.sinks import Sink
 from edgeface.service.snapshot import Phase, Snapshot
-from edgeface.service.stamper import Stamper
-from edgeface.service.status import Status
+from edgeface.settings.schema import Settings
 from edgeface.sources import CameraFault, Source
 from edgeface.trouble import Trouble
-from edgeface.vision.frame import DamagedFrame, Frame
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +54,7 @@ class Daemon:
         self._pause = pause or PauseTimer()
         self._door: Door | None = None
         self._switch: Switch | None = None
-        self._stamper = Stamper(settings.device, sinks)
+        self._reporter = Reporter(settings.device, sinks)
         self._camera_trouble = Trouble("The camera", clock)
         self._frame_trouble = Trouble("Decoding", clock)
         self._flowing = False
@@ -123,7 +123,7 @@ class Daemon:
             time.sleep(CHORES_S)  # a recording can wait for the model
             return
         viewers = [sink for sink in self._sinks if sink.wants_frames]
-        self._source.may_doze = not (self.snapshot.present or viewers)
+        self._source.may_idle = not (self.snapshot.present or viewers)
         try:
             frame = self._source.read(timeout_s=CHORES_S)
         except CameraFault as fault:
@@ -153,7 +153,7 @@ class Daemon:
             self._frame_trouble.report("Frames that cannot be decoded are being skipped.")
 
     def _is_from_a_pause(self, frame: Frame) -> bool:
-        """A dozing stream replays its last seconds when it wakes, also after a pause has ended."""
+        """An idle stream replays its last seconds when it wakes, also after a pause has ended."""
         self._source_began_s = min(self._source_began_s, self._clock() - frame.time_s)
         taken_s = self._source_began_s + frame.time_s
         return self._status.paused or (self._source.live and taken_s < self._resumed_s)
@@ -230,10 +230,10 @@ class Daemon:
         if (present := self._door.present) != self.snapshot.present:
             self._show(present=present)  # first: an automation may look at it
         for event in events:
-            report = self._stamper.report(event, self._status.model, self._source.live)
+            report = self._reporter.report(event, self._status.model, self._source.live)
             for sink in self._sinks:
                 sink.event(report)
-        self._stamper.keep_only(present)
+        self._reporter.keep_only(present)
 
     def _changed(self, **changes: Any) -> Status:
         return replace(self._status, **changes)

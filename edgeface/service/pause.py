@@ -18,8 +18,8 @@ from pydantic import BaseModel, Field, ValidationError
 
 from edgeface.files import write_private
 from edgeface.history.clock import clock_is_synchronized
-from edgeface.mqtt.settings import MAX_PAUSE_HOURS
 from edgeface.service.worker import Worker
+from edgeface.settings.mqtt import MAX_PAUSE_HOURS
 from edgeface.trouble import Trouble
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ SAVE_WAIT_S = 0.5
 CLOCK_JUMP_S = 60.0
 
 
-class Moment(NamedTuple):
+class BootMoment(NamedTuple):
     boot: str
     uptime_s: float
     wall_s: float
@@ -47,7 +47,7 @@ class Term(BaseModel, frozen=True, allow_inf_nan=False, defer_build=True):
     ends_wall_s: float | None = None  # only from a synchronized clock
     was_off: bool = False  # for a time that is not yet known, so `left_s` may be too long
 
-    def at(self, now: Moment) -> "Term":
+    def at(self, now: BootMoment) -> "Term":
         rebooted = now.boot != self.boot
         left_s = self.left_s - max(0, now.uptime_s - (0 if rebooted else self.uptime_s))
         ends_wall_s, was_off = self.ends_wall_s, self.was_off or rebooted
@@ -69,15 +69,15 @@ def _boot() -> str:
     return BOOT_ID.read_text().strip() if BOOT_ID.exists() else ""
 
 
-def now() -> Moment:
+def now() -> BootMoment:
     synchronized = clock_is_synchronized()  # first, in case the clock is being set just now
-    return Moment(_boot(), time.monotonic(), time.time(), synchronized)
+    return BootMoment(_boot(), time.monotonic(), time.time(), synchronized)
 
 
 class PauseTimer:
     """For the loop's thread. Without a `file`, a pause ends with the process."""
 
-    def __init__(self, file: Path | None = None, clock: Callable[[], Moment] = now) -> None:
+    def __init__(self, file: Path | None = None, clock: Callable[[], BootMoment] = now) -> None:
         self._file, self._clock = file, clock
         self._term = _read(file) if file else None
         self._saved_s = float("-inf")

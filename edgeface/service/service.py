@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from edgeface import systemd
+from edgeface.control.status import Status, status_path
 from edgeface.errors import EdgefaceError
 from edgeface.service.commands import Commands, Pause, Stop, Switch
 from edgeface.service.daemon import Daemon
@@ -17,13 +18,12 @@ from edgeface.service.memory import use_one_heap
 from edgeface.service.model_watch import ModelWatch
 from edgeface.service.pause import PauseTimer
 from edgeface.service.serial import serial_number
-from edgeface.service.settings import Settings, load_settings
 from edgeface.service.settings_watch import SettingsWatch
 from edgeface.service.sinks import Sink
 from edgeface.service.sinks.console import Console
 from edgeface.service.sinks.page import Page
 from edgeface.service.sinks.supervisor import Supervisor
-from edgeface.service.status import Status, status_path
+from edgeface.settings.schema import Settings, load_settings
 from edgeface.sources import is_live, open_source
 from edgeface.sources.awaited import Awaited
 
@@ -163,6 +163,6 @@ def _visits(settings: Settings) -> Sink | None:
     if not (visits.enabled or (systemd.is_service() and folder.is_dir())):
         return None
     from edgeface.history.recorder import Recorder
-    from edgeface.service.sinks.visits import Visits
+    from edgeface.service.sinks.visits import VisitStore
 
-    return Visits(Recorder(folder, visits, settings.device), visits.enabled)
+    return VisitStore(Recorder(folder, visits, settings.device), visits.enabled)

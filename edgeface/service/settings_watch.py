@@ -11,11 +11,11 @@ from collections.abc import Callable
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
+from edgeface.control.status import Status
 from edgeface.errors import EdgefaceError
 from edgeface.service.commands import Commands, RereadModel, SettingsChecked, Switch
 from edgeface.service.model_watch import ModelWatch, stamp
-from edgeface.service.settings import Settings
-from edgeface.service.status import Status
+from edgeface.settings.schema import Settings
 from edgeface.sources import open_source
 
 log = logging.getLogger(__name__)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
 
+from edgeface.control.status import Status
 from edgeface.door.events import Event, Presence
 from edgeface.model.model import Model
-from edgeface.service.status import Status
 
 
 class Phase(Enum):

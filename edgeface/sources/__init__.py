@@ -27,7 +27,7 @@ def open_source(
 ) -> Source:
     """Frames come as `camera.aspect` and `rotation` say. `realtime` paces a recording."""
     from edgeface.sources.live import LiveSource
-    from edgeface.sources.recording import Recording
+    from edgeface.sources.recording import RecordedSource
 
     try:
         check_source(source)
@@ -36,7 +36,7 @@ def open_source(
     camera = camera or CameraSettings()
     if is_live(source):
         return LiveSource(_driver(source, camera), shown(source), camera)
-    return Recording(Path(source), camera, realtime)
+    return RecordedSource(Path(source), camera, realtime)
 
 
 def _is_usb(source: str) -> bool:

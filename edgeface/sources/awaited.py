@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 
 from edgeface.errors import EdgefaceError
+from edgeface.media.frame import Frame
 from edgeface.sources.source import CameraFault, Flow, Source
-from edgeface.vision.frame import Frame
 
 RETRY_S = 2.0
 
@@ -24,7 +24,7 @@ class Awaited(Source):
 
     def read(self, timeout_s: float) -> Frame | None:
         if self._source:
-            self._source.may_doze = self.may_doze
+            self._source.may_idle = self.may_idle
             return self._source.read(timeout_s)
         if time.monotonic() < self._retry_s:
             time.sleep(timeout_s)

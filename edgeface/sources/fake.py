@@ -5,11 +5,11 @@ import time
 from collections.abc import Generator, Sequence
 from typing import Literal
 
+from edgeface.media.types import Image
 from edgeface.sources import live
 from edgeface.sources.live import Driver, LiveSource, Picture
 from edgeface.sources.settings import CameraSettings
 from edgeface.sources.source import CameraFault, Source
-from edgeface.vision.types import Image
 
 FPS = 15
 

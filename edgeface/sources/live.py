@@ -10,10 +10,10 @@ from typing import NamedTuple
 import cv2
 
 from edgeface.errors import EdgefaceError
+from edgeface.media.frame import Frame
+from edgeface.media.types import Array, Image
 from edgeface.sources.settings import CameraSettings
 from edgeface.sources.source import CameraFault, Flow, LoginRefused, Source, as_mounted
-from edgeface.vision.frame import Frame
-from edgeface.vision.types import Array, Image
 
 STALL_S = 5.0  # this long without a picture is a fault
 HUNG_S = 60.0  # a driver that ignores its own timeouts is cured only by a new process
@@ -41,7 +41,7 @@ class Picture(NamedTuple):
 
 
 class Driver(ABC):
-    may_doze = False  # both as of a Source
+    may_idle = False  # both as of a Source
     flow = Flow()
 
     @abstractmethod
@@ -171,7 +171,7 @@ class LiveSource(Source):
             if picture and not self._repeats.frozen:
                 self._offer(picture)
             # After a repeat, only the frames between the key frames can tell still from frozen.
-            self._driver.may_doze = self.may_doze and not self._repeats.count
+            self._driver.may_idle = self.may_idle and not self._repeats.count
         if time.monotonic() - self._heard_s > 0.9 * STALL_S:
             raise self._stalled()
         raise CameraFault("missing", f"The camera {self._name} was disconnected.")

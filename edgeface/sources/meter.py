@@ -3,8 +3,8 @@
 from collections import deque
 from itertools import pairwise
 
+from edgeface.media.decoder import Coded
 from edgeface.sources.source import MAX_KEY_INTERVAL_S, CameraFault, Flow
-from edgeface.vision.decoder import Coded
 
 TROUBLE_S = 10.0  # how long a loss is reported
 MAX_DAMAGED = 5  # in that time

@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from edgeface.errors import EdgefaceError
+from edgeface.media.frame import Frame
 from edgeface.sources.settings import CameraSettings
 from edgeface.sources.source import Flow, Source, as_mounted
-from edgeface.vision.frame import Frame
 
 if TYPE_CHECKING:
-    from edgeface.sources.dozer import Dozer
+    from edgeface.sources.idle_decoder import IdleDecoder
 
 MAX_LATE_S = 0.1
 
 
-class Recording(Source):
+class RecordedSource(Source):
     """Gives every frame at once or, in real time, only those that a camera would have."""
 
     live = False
@@ -32,7 +32,7 @@ class Recording(Source):
                 " an rtsp:// or http:// URL, a video file or a folder of frames."
             )
         self._camera, self._realtime = camera, realtime
-        self._dozer: Dozer | None = None
+        self._idle_decoder: IdleDecoder | None = None
         self._started_s: float | None = None
         self._frames = self._photos(path) if path.is_dir() else self._video(path)
         self._first = next(filter(None, self._frames), None)  # to refuse a bad file at once
@@ -41,7 +41,7 @@ class Recording(Source):
 
     @property
     def flow(self) -> Flow:
-        return self._dozer.flow if self._dozer else Flow()
+        return self._idle_decoder.flow if self._idle_decoder else Flow()
 
     def read(self, timeout_s: float) -> Frame | None:
         if self._first:
@@ -49,7 +49,7 @@ class Recording(Source):
             self._started_s = time.monotonic() - frame.time_s if self._realtime else None
             return as_mounted(frame, self._camera)
         began_s = time.monotonic()
-        patience_s = MAX_LATE_S if self._dozer else timeout_s  # video is slow to pass over
+        patience_s = MAX_LATE_S if self._idle_decoder else timeout_s  # video is slow to pass over
         for picture in self._frames:
             waited_s = time.monotonic() - began_s
             if picture and (waited_s >= patience_s or not self._was_missed(picture)):
@@ -66,7 +66,7 @@ class Recording(Source):
         return time.monotonic() - self._started_s if self._started_s else float("-inf")
 
     def _was_missed(self, frame: Frame) -> bool:
-        replayed = self._dozer and self._dozer.replaying
+        replayed = self._idle_decoder and self._idle_decoder.replaying
         return not replayed and self._now_s() - frame.time_s > MAX_LATE_S
 
     def _wait_until(self, time_s: float) -> Iterator[None]:
@@ -81,24 +81,28 @@ class Recording(Source):
 
     def _video(self, path: Path) -> Generator[Frame | None, None, None]:
         """None stands for a moment without a frame."""
-        from edgeface.sources.dozer import Dozer  # FFmpeg takes memory that a webcam need not pay
-        from edgeface.vision.video import Stamps, open_video
+        from edgeface.media.video import Stamps, open_video
+        from edgeface.sources.idle_decoder import (
+            IdleDecoder,  # FFmpeg takes memory that a webcam need not pay
+        )
 
         with open_video(path) as video:
-            dozer = Dozer(video.decoder, self._camera, self._now_s if self._realtime else None)
+            idle_decoder = IdleDecoder(
+                video.decoder, self._camera, self._now_s if self._realtime else None
+            )
             for picture in video.pictures(Stamps(video)):
                 yield from self._wait_until(picture.time_s)
                 if isinstance(picture, Frame):
                     yield picture
                 else:
-                    self._dozer, dozer.may_doze = dozer, self.may_doze
-                    yield from dozer.take(picture)
+                    self._idle_decoder, idle_decoder.may_idle = idle_decoder, self.may_idle
+                    yield from idle_decoder.take(picture)
                     yield None
-            yield from dozer.finish()
+            yield from idle_decoder.finish()
 
 
 def _folder(folder: Path, fps: float) -> Generator[Frame, None, None]:
-    from edgeface.vision.photo import PHOTO_SUFFIXES, read_photo  # Pillow is slow to load
+    from edgeface.media.photo import PHOTO_SUFFIXES, read_photo  # Pillow is slow to load
 
     names = [file.name for file in folder.iterdir() if file.suffix.lower() in PHOTO_SUFFIXES]
     names = sorted((name for name in names if not name.startswith(".")), key=_counting_order)

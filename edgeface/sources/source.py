@@ -10,9 +10,9 @@ from edgeface.errors import EdgefaceError
 from edgeface.sources.settings import CameraSettings
 
 if TYPE_CHECKING:
-    from edgeface.vision.frame import Frame
+    from edgeface.media.frame import Frame
 
-MAX_KEY_INTERVAL_S = 2.3  # to doze: 2 s, and a network's jitter
+MAX_KEY_INTERVAL_S = 2.3  # to idle: 2 s, and a network's jitter
 
 FaultState = Literal["missing", "stalled", "frozen", "lagging", "damaged"]
 
@@ -44,7 +44,7 @@ class Source(ABC):
     live: bool  # a camera or stream, as against a recording
     # The reader sets this while nobody is at the door. Compressed video then gives only its key
     # frames until something changes, and at that moment the frames that led up to the change.
-    may_doze = False
+    may_idle = False
 
     @property
     def flow(self) -> Flow:

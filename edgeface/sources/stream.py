@@ -12,12 +12,12 @@ import av
 
 from edgeface.address import shown
 from edgeface.errors import EdgefaceError
-from edgeface.sources.dozer import Dozer
+from edgeface.media.decoder import Coded
+from edgeface.media.video import Video
+from edgeface.sources.idle_decoder import IdleDecoder
 from edgeface.sources.live import STALL_S, Driver, Picture
 from edgeface.sources.settings import CameraSettings
 from edgeface.sources.source import CameraFault, Flow, LoginRefused
-from edgeface.vision.decoder import Coded
-from edgeface.vision.video import Video
 
 OPEN_S = 15.0
 UNDECODABLE_S = 30.0  # longer than any camera's wait for a key frame
@@ -119,17 +119,17 @@ class Stream(Driver):
 
     def _decoded(self, video: Video) -> Iterator[Picture | None]:
         video.decoder.use_cores(1)
-        dozer = Dozer(video.decoder, self._camera, time.monotonic)
+        idle_decoder = IdleDecoder(video.decoder, self._camera, time.monotonic)
         frame_s, due_s, decoded_s = 1 / self._camera.fps, 0.0, time.monotonic()
         with closing(_received(video)) as packets:
             for coded in packets:
-                dozer.may_doze = self.may_doze
-                for frame in dozer.take(coded):
+                idle_decoder.may_idle = self.may_idle
+                for frame in idle_decoder.take(coded):
                     decoded_s = time.monotonic()
                     if frame.time_s >= due_s:
                         due_s = max(due_s + frame_s, frame.time_s - frame_s)
-                        yield Picture(frame, frame.time_s, dozer.replaying)
-                self.flow = dozer.flow
+                        yield Picture(frame, frame.time_s, idle_decoder.replaying)
+                self.flow = idle_decoder.flow
                 if time.monotonic() - decoded_s > UNDECODABLE_S:
                     raise self.flow.trouble or CameraFault(
                         "damaged",

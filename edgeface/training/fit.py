@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 
 from edgeface.gallery.augment import cluster_variants
 from edgeface.gallery.samples import Sample, Samples, every_nth, matrix
+from edgeface.media.types import Array
 from edgeface.model.recipes import Recipe
 from edgeface.model.verifiers import (
     Correlation,
@@ -20,7 +21,6 @@ from edgeface.model.verifiers import (
 )
 from edgeface.training.subspace import fit_projection
 from edgeface.vision.features import unit
-from edgeface.vision.types import Array
 
 # An SVM's cost grows with the square of its samples, so beyond these the rest are undersampled.
 MAX_MEMBER_SAMPLES = 3000

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from edgeface.media.types import Array
 from edgeface.model.decision import Calibration
 from edgeface.model.recipes import Recipe, Strictness
 from edgeface.training.fit import FOLDS, TrainingSet, fit_scorer
 from edgeface.vision.quality import GOOD
-from edgeface.vision.types import Array
 
 DEVIATIONS = {"loose": 3.0, "normal": 4.0, "strict": 5.0}  # above the mean of held-out impostors
 MIN_LOCAL_IMPOSTORS = 3

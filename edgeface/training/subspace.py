@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.linalg import eigh
 
+from edgeface.media.types import Array
 from edgeface.model.recipes import Subspace
 from edgeface.model.verifiers import Projection
 from edgeface.vision.features import unit
-from edgeface.vision.types import Array
 
 MAX_AXES = 200
 MAX_PCA_SAMPLES = 1000  # the cost grows with their cube, and more hardly move the axes

@@ -1,1 +1,1 @@
-"""Pixels to vectors: detect, register, judge quality, extract features."""
+"""Frames to vectors: detect, register, judge quality, extract features."""

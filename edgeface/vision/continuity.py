@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from edgeface.vision.frame import Frame
-from edgeface.vision.types import Array, Box
+from edgeface.media.frame import Frame
+from edgeface.media.types import Array, Box
 
 GLIMPSE_PX = 40
 HEAD = 1.5  # face sizes across; hair and outline tell people apart at this size

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import Protocol
 
-from edgeface.vision.frame import Frame
-from edgeface.vision.types import Box, Face
+from edgeface.media.frame import Frame
+from edgeface.media.types import Box
+from edgeface.vision.face import Face
 
 # A face may move by this much of its own size between two looks and still be the same one.
 SAME_PLACE = 0.75

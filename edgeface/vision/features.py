@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from edgeface.vision.types import Array, Image
+from edgeface.media.types import Array, Image
 
 if TYPE_CHECKING:
-    from edgeface.vision.frame import Frame
+    from edgeface.media.frame import Frame
 
 
 class Features(Protocol):

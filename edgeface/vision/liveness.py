@@ -6,9 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from edgeface.vision.frame import Frame
+from edgeface.media.frame import Frame
+from edgeface.media.types import Box
 from edgeface.vision.runtime.network import Network
-from edgeface.vision.types import Box
 
 INPUT_PX = 80
 CONTEXTS = (2.7, 4.0)  # face sizes across, for V2 and V1SE: they look for edges and hands too

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from edgeface.vision.frame import Frame
+from edgeface.media.frame import Frame
+from edgeface.media.types import Array, Box
 from edgeface.vision.ranks import median, percentile
-from edgeface.vision.types import Array, Box
 
 THUMBNAIL_PX = 64  # at least; this small, sensor noise has mostly averaged out
 MAX_REDUCTION = 8  # the smallest face still covers several pixels

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import cached_property
 
-from edgeface.vision.haar import Haar
+from edgeface.vision.classic.haar import Haar
 from edgeface.vision.liveness import MiniFasNets
 from edgeface.vision.pinned import LIVENESS_NETWORKS
 from edgeface.vision.sface import SFace

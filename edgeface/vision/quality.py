@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from edgeface.vision.frame import Frame
+from edgeface.media.frame import Frame
+from edgeface.media.types import Array
+from edgeface.vision.face import Face
 from edgeface.vision.ranks import median, percentile
 from edgeface.vision.register import FIVE_POINTS, similarity
-from edgeface.vision.types import Array, Face
 
 POOR = 0.1  # below this weight a view is not scored at all
 GOOD = 0.6  # below this weight a view can name a member, but cannot make somebody a stranger

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edgeface.vision.types import Array
+from edgeface.media.types import Array
 
 
 def median(values: Array) -> float:

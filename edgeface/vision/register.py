@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
-from edgeface.vision.frame import Frame
-from edgeface.vision.types import Array, Face, Image
+from edgeface.media.frame import Frame
+from edgeface.media.types import Array, Image
+from edgeface.vision.face import Face
 
 # Szasz-Toth 2008: 128x150, the eyes 70 px apart and 45 px from the top, then scaled to 64x64.
 EYE_CROP_SIZE = (128, 150)

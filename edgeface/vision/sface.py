@@ -1,10 +1,10 @@
 """The SFace embedding (Zhong et al. 2021): 128 values of unit length."""
 
+from edgeface.media.frame import Frame
+from edgeface.media.types import Array, Image
 from edgeface.vision.features import unit
-from edgeface.vision.frame import Frame
 from edgeface.vision.register import register_by_five_points
 from edgeface.vision.runtime.network import Network
-from edgeface.vision.types import Array, Image
 
 
 class SFace:

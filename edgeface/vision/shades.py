@@ -7,9 +7,9 @@ turns, which is when DCT features do not.
 import cv2
 import numpy as np
 
+from edgeface.media.frame import Frame
+from edgeface.media.types import Array, Box
 from edgeface.vision.features import unit
-from edgeface.vision.frame import Frame
-from edgeface.vision.types import Array, Box
 
 HEAD_HEIGHT, HEAD_WIDTH = 1.8, 1.08  # in face sizes
 HEAD_PX = 48  # high

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from edgeface.vision.frame import Frame
+from edgeface.media.frame import Frame
+from edgeface.media.types import Array, Box
 from edgeface.vision.ranks import median
-from edgeface.vision.types import Array, Box
 
 CELLS, CELL_PX = 6, 8  # an eye fills a cell, so a blink shows
 PATCH_PX = CELLS * CELL_PX

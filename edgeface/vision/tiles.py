@@ -4,9 +4,10 @@ import math
 from itertools import product
 from typing import NamedTuple
 
+from edgeface.media.frame import Frame
+from edgeface.media.types import Box
 from edgeface.vision.detector import Detector, distinct
-from edgeface.vision.frame import Frame
-from edgeface.vision.types import Box, Face
+from edgeface.vision.face import Face
 
 FINE_SCALE = 0.5  # a face of 50 px is then as small as the detectors find reliably
 WHOLE_PX = (320, 480)  # the least and the most across at which an area is searched whole

@@ -8,11 +8,12 @@ from itertools import takewhile
 import cv2
 import numpy as np
 
+from edgeface.media.frame import Frame
+from edgeface.media.types import Array, Box, Image
 from edgeface.vision.detector import nearest
-from edgeface.vision.frame import Frame
+from edgeface.vision.face import Face
 from edgeface.vision.runtime.network import Network
 from edgeface.vision.runtime.onnx import Node, read_nodes
-from edgeface.vision.types import Array, Box, Face, Image
 
 MIN_CONFIDENCE = 0.6
 SEARCH_PX = 320

@@ -8,14 +8,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+from edgeface.control import channel
+from edgeface.control.channel import Answer, Ask, Question
+from edgeface.control.instances import PATTERN
+from edgeface.control.status import Status
 from edgeface.errors import EdgefaceError
-from edgeface.service import intercom
-from edgeface.service.instances import PATTERN
-from edgeface.service.intercom import Answer, Ask, Question
-from edgeface.service.settings import Settings, load_settings
-from edgeface.service.status import Status
+from edgeface.settings.edit import save_changes
+from edgeface.settings.schema import Settings, load_settings
 from edgeface.web.children import Job
-from edgeface.web.settings_edit import save_changes
 
 ADVICE_S = 5.0  # after the last look at the camera, the doctor goes home
 
@@ -46,7 +46,7 @@ class Door:
             self.error, self._content = str(error), None
 
     def ask(self, what: Ask = "status") -> Answer | None:
-        return intercom.ask(self.config, Question(ask=what))
+        return channel.ask(self.config, Question(ask=what))
 
     def wait_for(self, condition: Callable[[Status], object], timeout_s: float) -> bool:
         """Also true if the daemon is not running."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edgeface.backup.layout import gallery_beside
-from edgeface.service.settings import Settings
+from edgeface.settings.schema import Settings
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from edgeface import systemd
 from edgeface.errors import EdgefaceError
 from edgeface.files import write_private
 from edgeface.service.memory import use_one_heap
-from edgeface.service.page_settings import PageSettings
+from edgeface.settings.page import PageSettings
 
 CERTIFICATE_DAYS = 820  # Apple's devices refuse one that lasts longer
 RENEW_DAYS = 700

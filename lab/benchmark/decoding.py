@@ -1,4 +1,4 @@
-"""What dozing is measured against.
+"""What idle decoding is measured against.
 
 decoding.py all|keys CLIP     merely decode every frame, or every key frame, on one thread
 decoding.py awake run ...     edgeface, made to decode every frame

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import av
 
-from edgeface.vision.types import Image
+from edgeface.media.types import Image
 from lab import needs
 from lab.rig import clips
 from lab.rig.cameras import http_camera

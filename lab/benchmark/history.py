@@ -22,9 +22,9 @@ from edgeface.history.visitors import packed
 from edgeface.service.commands import Commands
 from edgeface.service.daemon import Daemon
 from edgeface.service.model_watch import ModelWatch
-from edgeface.service.settings import Settings
 from edgeface.service.sinks import Sink
-from edgeface.service.sinks.visits import Visits
+from edgeface.service.sinks.visits import VisitStore
+from edgeface.settings.schema import Settings
 from edgeface.sources import Source, open_source
 from edgeface.vision.features import unit
 from lab.benchmark.report import Report
@@ -120,7 +120,7 @@ def year_of_visits(count: int) -> Iterator[tuple[StoredVisit, list[bytes]]]:
 
 def _play(folder: Path, model: Path, clip: Path) -> Stopwatch:
     settings = Settings(model=model, visits=LIMITS)
-    visits = Visits(Recorder(folder, LIMITS, settings.device), keeps=True)
+    visits = VisitStore(Recorder(folder, LIMITS, settings.device), keeps=True)
     with closing(Stopwatch(clip)) as watch, closing(visits):
         Daemon(settings, watch, ModelWatch(model), [visits, watch], Commands()).run()
     return watch

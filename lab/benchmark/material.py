@@ -18,8 +18,8 @@ from edgeface.demo.clip import through_a_sensor, write_door_clip, write_mjpeg
 from edgeface.demo.orl import COHORT_PEOPLE, FREE_PEOPLE, PHOTOS, orl_photo
 from edgeface.errors import EdgefaceError
 from edgeface.gallery.folders import scan_gallery
-from edgeface.vision.types import Image
-from edgeface.vision.video import read_video
+from edgeface.media.types import Image
+from edgeface.media.video import read_video
 from lab.benchmark import doorbell
 from lab.benchmark.runs import Record
 from lab.files import kept

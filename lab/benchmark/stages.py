@@ -17,13 +17,13 @@ from edgeface import cli
 STAGES = {
     "run": {
         "load the model": ["model.file:load_model", "model.pipeline:Pipeline.load"],
-        "read": ["sources.recording:Recording.read"],
-        "decode": ["vision.frame:Frame.image"],
+        "read": ["sources.recording:RecordedSource.read"],
+        "decode": ["media.frame:Frame.image"],
         "motion gate": ["vision.motion:MotionGate.change", "vision.motion:MotionGate.remember"],
-        "search": ["vision.yunet:YuNet.search", "vision.haar:Haar.search"],
-        "follow": ["vision.yunet:YuNet.follow", "vision.haar:Haar.follow"],
+        "search": ["vision.yunet:YuNet.search", "vision.classic.haar:Haar.search"],
+        "follow": ["vision.yunet:YuNet.follow", "vision.classic.haar:Haar.follow"],
         "refine": ["vision.yunet:YuNet.refine"],
-        "same face?": ["vision.dct:appearance", "vision.continuity:glimpse"],
+        "same face?": ["vision.classic.dct:appearance", "vision.continuity:glimpse"],
         "quality": ["model.pipeline:Pipeline.quality"],
         "register and features": ["model.pipeline:Pipeline.features"],
         "liveness": ["vision.liveness:MiniFasNets.judge", "vision.liveness:MiniFasNets.objection"],

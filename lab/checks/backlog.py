@@ -13,8 +13,8 @@ from pathlib import Path
 import cv2
 import psutil
 
+from edgeface.media.types import Image
 from edgeface.sources.fake import FakeCamera
-from edgeface.vision.types import Image
 from lab.rig import cameras, scenes
 from lab.rig.household import make_household
 from lab.rig.mosquitto import wait_for

@@ -19,13 +19,13 @@ from edgeface.door.door import Door
 from edgeface.gallery.collect import collect
 from edgeface.gallery.folders import scan_gallery
 from edgeface.gallery.reader import Reader
+from edgeface.media.frame import Frame
 from edgeface.model.identify import identify
 from edgeface.model.model import Model
 from edgeface.model.pipeline import Pipeline
 from edgeface.model.weights import choose_recipe, pipeline_for
 from edgeface.training.cohort import built_in_cohort
 from edgeface.training.train import fit_model
-from edgeface.vision.frame import Frame
 from lab.checks.door_clips import score
 from lab.tables import table
 

@@ -21,19 +21,19 @@ import psutil
 
 from edgeface.history.recorder import Recorder
 from edgeface.history.settings import VisitSettings
+from edgeface.media.frame import Frame
 from edgeface.mqtt.publisher import MqttPublisher
-from edgeface.mqtt.settings import HomeAssistantSettings, MqttSettings
 from edgeface.service.commands import Commands
 from edgeface.service.daemon import Daemon
 from edgeface.service.model_watch import ModelWatch
-from edgeface.service.settings import Settings
 from edgeface.service.sinks import Sink
 from edgeface.service.sinks.broker import Broker
-from edgeface.service.sinks.visits import Visits
+from edgeface.service.sinks.visits import VisitStore
 from edgeface.service.snapshot import Report
+from edgeface.settings.mqtt import HomeAssistantSettings, MqttSettings
+from edgeface.settings.schema import Settings
 from edgeface.sources import CameraFault, Source, open_source
 from edgeface.sources.fake import FakeCamera
-from edgeface.vision.frame import Frame
 from lab.rig import cameras, scenes
 from lab.rig.household import make_household, train
 from lab.rig.mosquitto import Mosquitto, wait_for
@@ -71,7 +71,7 @@ class Porch(Source, Sink):
         )
         visit_settings, device = self.settings.visits, self.settings.device
         store = Recorder(self.settings.visits_folder, visit_settings, device)
-        self.kept = stack.enter_context(contextlib.closing(Visits(store, keeps=True)))
+        self.kept = stack.enter_context(contextlib.closing(VisitStore(store, keeps=True)))
         self._script = self._play(home, visits)
 
     def read(self, timeout_s: float) -> Frame | None:

@@ -8,7 +8,7 @@ import subprocess
 import threading
 import uuid
 
-from edgeface.service.status import read_status
+from edgeface.control.status import read_status
 from lab import needs
 from lab.rig.mosquitto import wait_for
 

@@ -13,7 +13,7 @@ from edgeface.backup.create import save_backup, write_backup
 from edgeface.backup.restore import open_backup, plan_restore, restore
 from edgeface.errors import EdgefaceError
 from edgeface.model.file import load_model
-from edgeface.service.settings import load_settings
+from edgeface.settings.schema import load_settings
 from tests.history.doors import Door
 from tests.models import variant
 

@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 import pytest
 
+from edgeface.control.status import Status
 from edgeface.doctor import check_broker, check_clock, check_model, check_service
 from edgeface.doctor.camera import check_camera
 from edgeface.model.file import load_model
-from edgeface.mqtt.settings import MqttSettings
-from edgeface.service.settings import Settings
-from edgeface.service.status import Status
+from edgeface.settings.mqtt import MqttSettings
+from edgeface.settings.schema import Settings
 from edgeface.sources.settings import CameraSettings
 from lab import needs
 from lab.rig import scenes

@@ -7,16 +7,17 @@ import numpy as np
 from edgeface.door.door import Door
 from edgeface.door.view import scored
 from edgeface.gallery.samples import Sample, Samples
+from edgeface.media.frame import Frame
+from edgeface.media.types import Box
 from edgeface.model.crowd import sunglasses
 from edgeface.model.person import Person
 from edgeface.model.pipeline import Pipeline
 from edgeface.model.recipes import recipe_named
 from edgeface.training.train import fit_model
+from edgeface.vision.face import Face
 from edgeface.vision.features import unit
-from edgeface.vision.frame import Frame
 from edgeface.vision.liveness import Liveness
 from edgeface.vision.quality import Quality
-from edgeface.vision.types import Box, Face
 
 AXES = np.eye(128, dtype=np.float32)
 AXES[sunglasses(AXES) > sunglasses(-AXES)] *= -1  # nobody here wears any

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from edgeface.door.door import Door
+from edgeface.media.frame import Frame
+from edgeface.media.video import read_video
 from edgeface.model.file import load_model
-from edgeface.vision.frame import Frame
-from edgeface.vision.video import read_video
 from lab.rig.scenes import FPS, SIZE, scene, standing
 
 needs_sface = pytest.mark.usefixtures("shared")

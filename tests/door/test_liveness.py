@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from edgeface.demo.clip import write_mjpeg
+from edgeface.media.frame import Frame
 from edgeface.model.file import load_model
-from edgeface.vision.frame import Frame
 from edgeface.vision.liveness import is_monochrome
 from edgeface.vision.pinned import NETWORKS
 from edgeface.vision.runtime.network import Network

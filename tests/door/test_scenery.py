@@ -6,9 +6,10 @@ import pytest
 
 from edgeface.door.door import Door
 from edgeface.door.scenery import Scenery
+from edgeface.media.frame import Frame
+from edgeface.media.types import Box
 from edgeface.model.file import load_model
-from edgeface.vision.frame import Frame
-from edgeface.vision.types import Box, Face
+from edgeface.vision.face import Face
 from lab.rig.scenes import portrait, scene
 
 FPS = 3

@@ -14,13 +14,13 @@ from edgeface.evaluation.evaluate import Options, evaluate
 from edgeface.gallery.extract import probe_among
 from edgeface.gallery.folders import scan_gallery
 from edgeface.gallery.samples import matrix
+from edgeface.media.photo import read_photo
+from edgeface.media.types import Box
 from edgeface.model.identify import identify
 from edgeface.model.recipes import RECIPES
 from edgeface.model.weights import pipeline_for
 from edgeface.training.cohort import built_in_cohort
 from edgeface.training.train import train
-from edgeface.vision.photo import read_photo
-from edgeface.vision.types import Box
 from lab import needs
 from tests.evaluation.people import write_orl
 

@@ -14,8 +14,8 @@ from edgeface.gallery.enroll import (
     save_recording,
 )
 from edgeface.gallery.names import folder_for
+from edgeface.media.frame import Frame
 from edgeface.model.weights import default_pipeline
-from edgeface.vision.frame import Frame
 from lab.rig import scenes
 
 

@@ -10,14 +10,14 @@ from edgeface.errors import EdgefaceError
 from edgeface.gallery.cache import gallery_cache
 from edgeface.gallery.extract import pictures, shots_in
 from edgeface.gallery.folders import scan_gallery
+from edgeface.media.frame import Frame
 from edgeface.model.identify import identify
 from edgeface.model.pipeline import Pipeline
 from edgeface.model.recipes import recipe_named
 from edgeface.model.weights import pipeline_for
 from edgeface.training.train import train
-from edgeface.vision.frame import Frame
 from lab.rig import scenes
-from tests import media
+from tests.media import files as media
 
 ADA, BEN, GUEST, OTHER_GUEST, THIRD_GUEST = range(5)
 

@@ -6,7 +6,7 @@ import pytest
 from edgeface.doctor import check_visits
 from edgeface.history.drift import falling
 from edgeface.model.file import load_model
-from edgeface.service.settings import Settings
+from edgeface.settings.schema import Settings
 from tests.history.doors import Door, model_of
 
 

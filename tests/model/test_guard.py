@@ -10,11 +10,11 @@ import cv2
 import numpy as np
 import pytest
 
+from edgeface.media.frame import Frame
+from edgeface.media.photo import read_photo
 from edgeface.model import crowd
 from edgeface.model.file import HEADER, MAGIC, load_model, parse_model
 from edgeface.model.identify import identify
-from edgeface.vision.frame import Frame
-from edgeface.vision.photo import read_photo
 from lab.disguises import wearing
 from lab.rig import scenes
 

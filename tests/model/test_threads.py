@@ -1,8 +1,8 @@
 from concurrent.futures import ThreadPoolExecutor
 
+from edgeface.media.frame import Frame
 from edgeface.model.file import load_model
 from edgeface.model.identify import identify
-from edgeface.vision.frame import Frame
 from lab.rig.scenes import scene
 
 

@@ -15,7 +15,7 @@ from edgeface.model.person import Person
 from edgeface.mqtt.home_assistant import discovery
 from edgeface.mqtt.pictures import LABEL_TEMPLATE, labelled_jpeg
 from edgeface.mqtt.seen import Seen
-from edgeface.mqtt.settings import HomeAssistantSettings, PublisherSettings
+from edgeface.settings.mqtt import HomeAssistantSettings, PublisherSettings
 
 ADA = Person("ada", "Ada {{ 1 }}")
 

@@ -14,8 +14,8 @@ from edgeface.mqtt import access, announcer
 from edgeface.mqtt import publisher as publishing
 from edgeface.mqtt.connection import Connection
 from edgeface.mqtt.publisher import MqttPublisher
-from edgeface.mqtt.settings import HomeAssistantSettings, MqttSettings
-from edgeface.service.settings import Settings
+from edgeface.settings.mqtt import HomeAssistantSettings, MqttSettings
+from edgeface.settings.schema import Settings
 from lab import needs
 from lab.rig.mosquitto import Mosquitto, certificate, wait_for
 

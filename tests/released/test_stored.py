@@ -9,10 +9,10 @@ import cv2
 import pytest
 import yaml
 
+from edgeface.media.photo import read_photo
 from edgeface.model.file import load_model
 from edgeface.model.identify import identify
-from edgeface.service.settings import load_settings
-from edgeface.vision.photo import read_photo
+from edgeface.settings.schema import load_settings
 from lab import needs, released
 from lab.rig import scenes
 from tests.sshd import Sshd

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from edgeface.service.status import read_status
+from edgeface.control.status import read_status
 from lab import needs
 from lab.rig.mosquitto import wait_for
 from tests.sshd import Sshd

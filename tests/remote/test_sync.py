@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 
 import pytest
 
+from edgeface.control import instances
+from edgeface.control.status import Status, read_status, status_path, write_status
 from edgeface.errors import EdgefaceError
 from edgeface.model.file import load_model
 from edgeface.remote import door
 from edgeface.remote.messages import MARK, Reply, Request
 from edgeface.remote.ssh import Ssh
-from edgeface.service import instances
-from edgeface.service.status import Status, read_status, status_path, write_status
 from lab.rig.mosquitto import HOST, free_port
 from tests.history.doors import Clock, Door, model_of
 from tests.models import variant

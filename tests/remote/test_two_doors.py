@@ -7,11 +7,11 @@ from contextlib import ExitStack
 
 import pytest
 
+from edgeface.control import instances
 from edgeface.doctor import check_other_door, examine
 from edgeface.remote import door
 from edgeface.remote.messages import MARK, Reply, Request
-from edgeface.service import instances
-from edgeface.service.settings import load_settings
+from edgeface.settings.schema import load_settings
 from lab.rig.running import Running
 from tests.history.doors import Door
 from tests.models import variant

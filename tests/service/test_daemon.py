@@ -10,18 +10,18 @@ import pytest
 
 from edgeface.errors import EdgefaceError
 from edgeface.history.settings import VisitSettings
+from edgeface.media.frame import Frame
 from edgeface.model.person import Person
 from edgeface.mqtt.publisher import Link
 from edgeface.service.commands import Commands, Pause, SettingsChecked, Stop, Switch
 from edgeface.service.daemon import Daemon
 from edgeface.service.model_watch import ModelWatch
-from edgeface.service.settings import Settings
 from edgeface.service.sinks import Sink
 from edgeface.service.sinks.broker import Broker
-from edgeface.service.sinks.visits import Visits
+from edgeface.service.sinks.visits import VisitStore
 from edgeface.service.snapshot import Phase
+from edgeface.settings.schema import Settings
 from edgeface.sources import CameraFault, Source
-from edgeface.vision.frame import Frame
 from lab.rig import scenes
 from tests.history.doors import Door
 
@@ -72,7 +72,7 @@ def play(household):
     def play(steps, publisher=None, store=None, models=None):
         settings = Settings(model=household.model, visits=VisitSettings(enabled=bool(store)))
         source, publisher = Script(steps), publisher or Recorder()
-        kept = [Visits(store, keeps=True)] if store else []
+        kept = [VisitStore(store, keeps=True)] if store else []
         sinks = [Broker(publisher, settings.home_assistant), *kept]
         models = models or ModelWatch(household.model)
         Daemon(settings, source, models, sinks, Commands(), lambda: source.now_s).run()
@@ -186,7 +186,7 @@ def test_frames_that_a_stream_replays_from_a_pause_are_not_looked_at(household):
     def steps():
         commands.put(Pause(on=True))
         yield from jpegs([household.empty]) * 3
-        source.behind_s = len(member) / scenes.FPS + 0.5  # it dozed while Ada came
+        source.behind_s = len(member) / scenes.FPS + 0.5  # it was idle while Ada came
         commands.put(Pause(on=False))
         yield from jpegs([household.empty])
         for jpeg in member:

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from edgeface.service.settings import load_settings
+from edgeface.settings.schema import load_settings
 from lab import needs
 
 INSTALLER = needs.ROOT / "scripts/install"

@@ -7,10 +7,10 @@ import subprocess
 
 import pytest
 
+from edgeface.control.status import read_status
 from edgeface.demo.clip import write_mjpeg
 from edgeface.service.sinks import console
 from edgeface.service.snapshot import Report
-from edgeface.service.status import read_status
 from edgeface.sources.fake import FakeCamera
 from lab import needs
 from lab.rig import cameras

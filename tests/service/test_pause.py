@@ -6,11 +6,11 @@ import signal
 
 import pytest
 
+from edgeface.control.status import Status
 from edgeface.doctor import check_service
 from edgeface.service import pause
-from edgeface.service.pause import Moment, PauseTimer
-from edgeface.service.settings import Settings
-from edgeface.service.status import Status
+from edgeface.service.pause import BootMoment, PauseTimer
+from edgeface.settings.schema import Settings
 from edgeface.sources.fake import FakeCamera
 from lab.rig import cameras
 from lab.rig.mosquitto import Mosquitto, wait_for
@@ -25,7 +25,7 @@ class Board:
 
     def __init__(self, folder, synchronized=True):
         self.file = folder / "pause.json"
-        self.now = Moment("boot", 100.0, 1.8e9, synchronized)
+        self.now = BootMoment("boot", 100.0, 1.8e9, synchronized)
         self.start()
 
     def start(self):
@@ -41,7 +41,9 @@ class Board:
         self.timer.tick()
 
     def power_cut(self, clock_moves_s, synchronized):
-        self.now = Moment(self.now.boot + "+", 20.0, self.now.wall_s + clock_moves_s, synchronized)
+        self.now = BootMoment(
+            self.now.boot + "+", 20.0, self.now.wall_s + clock_moves_s, synchronized
+        )
         self.start()
 
     def hours_left(self):

@@ -10,8 +10,8 @@ from edgeface.mqtt.pictures import TURNS
 from edgeface.service.commands import Commands, Pause
 from edgeface.service.daemon import Daemon
 from edgeface.service.model_watch import ModelWatch
-from edgeface.service.settings import Settings
 from edgeface.service.sinks.broker import Broker
+from edgeface.settings.schema import Settings
 from lab.rig import scenes
 from tests.service.test_daemon import Recorder, Script, jpegs
 

@@ -16,8 +16,8 @@ from edgeface.door.events import Event
 from edgeface.model.person import Person
 from edgeface.mqtt.messages import event_record, to_json
 from edgeface.mqtt.publisher import MqttPublisher
-from edgeface.mqtt.settings import MqttSettings
-from edgeface.service.settings import Settings
+from edgeface.settings.mqtt import MqttSettings
+from edgeface.settings.schema import Settings
 from lab import needs
 from lab.rig import scenes
 from lab.rig.mosquitto import HOST, Mosquitto, wait_for

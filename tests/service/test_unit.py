@@ -2,8 +2,8 @@ import subprocess
 
 import pytest
 
-from edgeface.service import instances
-from edgeface.service.settings import SERVICE_CONFIG
+from edgeface.control import instances
+from edgeface.settings.schema import SERVICE_CONFIG
 from lab import needs
 
 UNIT = (needs.ROOT / "systemd/edgeface.service").read_text()

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from edgeface.door.door import Door
-from edgeface.door.lookout import TILES_PER_LOOK, Lookout
+from edgeface.door.finder import TILES_PER_LOOK, FaceFinder
+from edgeface.media.frame import Frame
+from edgeface.media.types import Box
 from edgeface.model.file import load_model
 from edgeface.sources import open_source
-from edgeface.vision.frame import Frame
 from edgeface.vision.tiles import tiles_of
-from edgeface.vision.types import Box
 from lab.rig import clips, scenes
 
 WHOLE = (0, 0, 1, 1)
@@ -40,12 +40,12 @@ def with_head(empty, head, x, y):
     "size", [(960, 540), (1200, 900), (1536, 2048), (2560, 1920), (3840, 2160)]
 )
 def test_the_smallest_face_is_found_at_the_first_look_in_any_picture(model, small_head, size):
-    empty, lookout = cv2.resize(scenes.empty_room(), size), Lookout(WHOLE)
+    empty, finder = cv2.resize(scenes.empty_room(), size), FaceFinder(WHOLE)
     seam = tiles_of(Box(0, 0, *size))[-1].core[:2] if size[0] > 960 else (200, 200)
     for number, place in enumerate([seam, (size[0] - 70, 80), (size[0] * 0.4, size[1] * 0.6)]):
-        lookout.faces(Frame.of_image(empty, 2 * number), model.pipeline.detector, [])
+        finder.faces(Frame.of_image(empty, 2 * number), model.pipeline.detector, [])
         frame = Frame.of_image(with_head(empty, small_head, *place), 2 * number + 1)
-        faces = lookout.faces(frame, model.pipeline.detector, [])
+        faces = finder.faces(frame, model.pipeline.detector, [])
         assert [face.box.contains(*place) for face in faces].count(True) == 1
 
 
@@ -56,10 +56,10 @@ def test_only_tiles_that_changed_are_searched_and_when_all_do_they_take_turns():
             return []
 
     def searched(image, time_s):
-        lookout.faces(Frame.of_image(image, time_s), areas := Counting(), [])
+        finder.faces(Frame.of_image(image, time_s), areas := Counting(), [])
         return areas
 
-    lookout, random = Lookout(WHOLE), np.random.default_rng(0)
+    finder, random = FaceFinder(WHOLE), np.random.default_rng(0)
     image = np.full((1920, 2560, 3), 100, np.uint8)
     everywhere = set(searched(image, 0))
     assert not searched(image, 0.3)
@@ -78,7 +78,7 @@ def told(model, path, seen=lambda frame: None):
     with open_source(str(path)) as source:
         for frame in source:
             events += door.step(frame)
-            source.may_doze = not door.present
+            source.may_idle = not door.present
             seen(frame)
     return [(event.event_type, event.person and event.person.id) for event in events + door.close()]
 
@@ -99,7 +99,7 @@ def test_one_stay_is_one_visit(model, household, shared, tmp_path, options):
     assert told(model, tmp_path / "a.ts") == [("recognized", "ada"), ("left", "ada")]
 
 
-def test_a_portrait_lets_the_stream_doze_and_a_visitor_beside_it_is_named(
+def test_a_portrait_lets_the_stream_idle_and_a_visitor_beside_it_is_named(
     model, household, shared, tmp_path
 ):
     portrait, fps = (household.portrait("first-stranger"), 110, 0.7), 5

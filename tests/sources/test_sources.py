@@ -270,7 +270,7 @@ def test_a_page_in_place_of_a_stream_is_named():
 def test_an_idle_stream_gives_only_key_frames_until_something_changes(camera, scene):
     with open_source(camera, CameraSettings(frozen_s=0)) as source:
         frame_of(source, BLUE)
-        source.may_doze = True
+        source.may_idle = True
         gaps_s = (b.time_s - a.time_s for a, b in pairwise(source))
         wait_for(lambda: min(islice(gaps_s, 2)) > 0.8)
         assert source.flow.fps > 3

@@ -9,8 +9,8 @@ import pytest
 from edgeface.cli.parts import PARTS
 from edgeface.demo.orl import orl_photo
 from lab.rig import scenes
-from tests import media
 from tests.evaluation.people import write_orl
+from tests.media import files as media
 
 
 def test_a_gallery_with_nobody_in_it(edgeface, tmp_path):

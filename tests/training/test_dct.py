@@ -15,12 +15,12 @@ from edgeface.demo.orl import PHOTOS, orl_photo
 from edgeface.door.door import Door
 from edgeface.door.evidence import new_evidence
 from edgeface.gallery.samples import Sample, Samples
+from edgeface.media.frame import Frame
 from edgeface.model.person import Person
 from edgeface.model.pipeline import Pipeline
 from edgeface.model.recipes import RECIPES
 from edgeface.training.review import review
 from edgeface.training.train import fit_model
-from edgeface.vision.frame import Frame
 
 ADA, BEN, CAT, *GUESTS = range(29, 37)
 
@@ -68,7 +68,7 @@ def named_in_a_visit(model, samples):
 def test_the_tables_that_stored_models_depend_on_are_unchanged():
     """New tables need new features, under a new name: see lab/build_dct.py."""
     pinned = {"landmarks.npy": "e7ea2594aedf4595", "dct_axes.npy": "70218418160f91fe"}
-    folder = resources.files("edgeface.vision")
+    folder = resources.files("edgeface.vision.classic")
     for name, digest in pinned.items():
         assert hashlib.sha256((folder / name).read_bytes()).hexdigest().startswith(digest)
 

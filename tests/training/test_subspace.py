@@ -4,7 +4,7 @@ from scipy.linalg import subspace_angles
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from edgeface.training.subspace import fit_projection
-from edgeface.vision.pixels import Pixels
+from edgeface.vision.classic.pixels import Pixels
 
 RANDOM = np.random.default_rng(0)
 LABELS = np.repeat(range(3), 200)

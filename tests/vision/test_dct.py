@@ -3,8 +3,8 @@ import pytest
 from scipy.fft import dctn
 
 from edgeface.demo.orl import orl_photo
-from edgeface.vision.dct import block_dct
-from edgeface.vision.frame import Frame
+from edgeface.media.frame import Frame
+from edgeface.vision.classic.dct import block_dct
 from edgeface.vision.register import register_by_eyes
 
 

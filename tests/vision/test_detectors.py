@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from edgeface.demo.orl import FREE_PEOPLE, orl_photo
-from edgeface.vision.frame import Frame
-from edgeface.vision.haar import Haar, complete_eyes
+from edgeface.media.frame import Frame
+from edgeface.vision.classic.haar import Haar, complete_eyes
 from edgeface.vision.pinned import NETWORKS
 from edgeface.vision.sface import SFace
 from edgeface.vision.yunet import YuNet

@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 import pytest
 
-from edgeface.door.lookout import Search
+from edgeface.door.finder import Search
+from edgeface.media.frame import Frame
+from edgeface.media.types import Box
 from edgeface.model.file import load_model
 from edgeface.vision.detector import distance
-from edgeface.vision.frame import Frame
 from edgeface.vision.tiles import search_around, search_whole, tiles_of
-from edgeface.vision.types import Box
 from lab.rig import scenes
 
 ZONE = Box(101.5, 20, 530, 440)

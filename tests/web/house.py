@@ -7,10 +7,10 @@ from itertools import count
 
 import cv2
 
+from edgeface.control import channel
 from edgeface.history.history import History
 from edgeface.history.stored import StoredVisit
-from edgeface.service import intercom
-from edgeface.service.settings import load_settings
+from edgeface.settings.schema import load_settings
 from edgeface.sources.fake import FakeCamera
 from edgeface.web.records import Roster
 from lab.rig import scenes
@@ -87,7 +87,7 @@ class House(ExitStack):
         return self.enter_context(Client(self.page.url, password))
 
     def status(self, config=None):
-        answer = intercom.ask(config or self.config, intercom.Question(ask="status"))
+        answer = channel.ask(config or self.config, channel.Question(ask="status"))
         return answer and answer.status
 
     @property

@@ -9,7 +9,7 @@ import subprocess
 import psutil
 import pytest
 
-from edgeface.service import intercom
+from edgeface.control import channel
 from edgeface.service.sinks import page
 from edgeface.web.records import Roster
 from lab import needs
@@ -98,7 +98,7 @@ def test_the_doctor_looks_only_while_somebody_does(house):
 def sink(tmp_path):
     reloads = []
     sink = page.Page(tmp_path / "config.yaml", {"reload": lambda: reloads.append(1)})
-    sink.show(page.Snapshot(intercom.Status(source="0")))
+    sink.show(page.Snapshot(channel.Status(source="0")))
     sink.reloads = reloads
     yield sink
     sink.close()
@@ -107,18 +107,18 @@ def sink(tmp_path):
 def test_frames_are_wanted_only_after_a_picture_was_asked_for(sink, tmp_path, monkeypatch):
     monkeypatch.setattr(page, "PICTURE_S", 0)
     for ask, wanted in (("status", False), ("picture", True)):
-        assert intercom.ask(tmp_path / "config.yaml", intercom.Question(ask=ask))
+        assert channel.ask(tmp_path / "config.yaml", channel.Question(ask=ask))
         assert sink.wants_frames is wanted
     wait_for(lambda: not sink.wants_frames)
 
 
 def test_the_socket_outlives_nonsense_and_serves_no_other_user(sink, tmp_path, monkeypatch):
     def say(line):
-        with socket.socket(socket.AF_UNIX) as channel:
-            channel.connect(intercom.address(tmp_path / "config.yaml"))
+        with socket.socket(socket.AF_UNIX) as caller:
+            caller.connect(channel.address(tmp_path / "config.yaml"))
             try:
-                channel.sendall(line)
-                return channel.recv(1)
+                caller.sendall(line)
+                return caller.recv(1)
             except ConnectionError:
                 return b""
 
@@ -126,7 +126,7 @@ def test_the_socket_outlives_nonsense_and_serves_no_other_user(sink, tmp_path, m
         assert say(line) == b""
     assert say(b'{"ask": "reload"}\n') and sink.reloads == [1]
     monkeypatch.setattr(
-        intercom, "CREDENTIALS", type("", (), {"size": 12, "unpack": lambda _: (1, 7)})
+        channel, "CREDENTIALS", type("", (), {"size": 12, "unpack": lambda _: (1, 7)})
     )
     monkeypatch.setattr(os, "geteuid", lambda: 8)
     assert say(b'{"ask": "reload"}\n') == b"" and sink.reloads == [1]

@@ -10,7 +10,7 @@ from urllib.parse import urljoin, urlsplit
 import pytest
 
 from edgeface.errors import EdgefaceError
-from edgeface.service.page_settings import PageSettings
+from edgeface.settings.page import PageSettings
 from edgeface.web.app import ROUTES
 from edgeface.web.server import Address, own_certificate
 from lab.rig.mosquitto import certificate

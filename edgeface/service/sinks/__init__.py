@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from edgeface.door.events import Event, FaceInView
+from edgeface.media.frame import Frame
 from edgeface.service.snapshot import Report, Snapshot
-from edgeface.vision.frame import Frame
 
 
 class Sink:
@@ -18,7 +18,7 @@ class Sink:
 
     @property
     def wants_frames(self) -> bool:
-        """While it does, the camera does not doze."""
+        """While it does, the camera is decoded in full."""
         return False
 
     def frame(self, frame: Frame, faces: Sequence[FaceInView]) -> None:

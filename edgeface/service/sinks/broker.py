@@ -7,9 +7,9 @@ from edgeface.mqtt.messages import presence_record, to_json
 from edgeface.mqtt.pictures import TURNS, labelled_jpeg
 from edgeface.mqtt.publisher import MqttPublisher
 from edgeface.mqtt.seen import Seen
-from edgeface.mqtt.settings import HomeAssistantSettings
 from edgeface.service.sinks import Sink
 from edgeface.service.snapshot import Report, Snapshot
+from edgeface.settings.mqtt import HomeAssistantSettings
 
 
 class Broker(Sink):

@@ -12,13 +12,13 @@ from queue import Empty, SimpleQueue
 import cv2
 from pydantic import ValidationError
 
+from edgeface.control import channel
+from edgeface.control.channel import Answer, Ask, Question, Somebody
 from edgeface.door.events import FaceInView
-from edgeface.service import intercom
-from edgeface.service.intercom import Answer, Ask, Question, Somebody
+from edgeface.media.frame import Frame
+from edgeface.media.types import Image
 from edgeface.service.sinks import Sink
 from edgeface.service.snapshot import Snapshot
-from edgeface.vision.frame import Frame
-from edgeface.vision.types import Image
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ class Page(Sink):
         self._awake_until_s = 0.0
         self._callers = threading.Semaphore(MAX_CALLERS)
         self._listener = socket.socket(socket.AF_UNIX)
-        address = intercom.address(config)
+        address = channel.address(config)
         try:
             if address[0] != "\0":
                 Path(address).unlink(missing_ok=True)
@@ -76,9 +76,9 @@ class Page(Sink):
     def _serve(self, caller: socket.socket) -> None:
         try:
             with caller, caller.makefile("rb") as lines, suppress(OSError, ValidationError):
-                caller.settimeout(intercom.ANSWER_S)
-                if intercom.is_trusted(caller):
-                    line = lines.readline(intercom.MAX_LINE_BYTES)
+                caller.settimeout(channel.ANSWER_S)
+                if channel.is_trusted(caller):
+                    line = lines.readline(channel.MAX_LINE_BYTES)
                     caller.sendall(self._answer(Question.model_validate_json(line)))
         finally:
             self._callers.release()

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from edgeface import systemd
+from edgeface.control.status import Status, write_status
 from edgeface.service.sinks import Sink
 from edgeface.service.snapshot import Phase, Snapshot
-from edgeface.service.status import Status, write_status
 from edgeface.service.worker import Worker
 from edgeface.trouble import Trouble
 

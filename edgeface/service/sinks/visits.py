@@ -20,7 +20,7 @@ CATCH_UP_S = 2.0  # a recording can outrun the disk, and would miss its own last
 MAX_WAITING_VISITS = 30  # each holds its crops in memory
 
 
-class Visits(Sink):
+class VisitStore(Sink):
     """Unless it `keeps` new visits, it only clears out the old ones."""
 
     def __init__(self, recorder: Recorder, keeps: bool) -> None:

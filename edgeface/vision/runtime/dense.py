@@ -6,9 +6,9 @@ here they stay the 8-bit numbers of the file.
 
 import numpy as np
 
+from edgeface.media.types import Array
 from edgeface.vision.runtime.onnx import Node, Quantised
 from edgeface.vision.runtime.translate import batch_norm
-from edgeface.vision.types import Array
 
 BATCH = 16  # blocks of every row, which as floats still fit the processor's cache
 

@@ -15,10 +15,10 @@ import cv2
 import numpy as np
 
 from edgeface.errors import EdgefaceError
+from edgeface.media.types import Array, Image
 from edgeface.vision.runtime.dense import apply_dense
 from edgeface.vision.runtime.onnx import Node, read_nodes
 from edgeface.vision.runtime.translate import translate
-from edgeface.vision.types import Array, Image
 
 
 class Network:

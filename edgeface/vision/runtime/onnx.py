@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from edgeface.vision.types import Array
+from edgeface.media.types import Array
 
 ELEMENT_TYPES = {1: "<f4", 3: "i1", 7: "<i8"}
 VARINT, SIZED, FIXED_32 = 0, 2, 5  # the ways in which Protocol Buffers write a value

@@ -7,8 +7,8 @@ from typing import IO
 
 import numpy as np
 
+from edgeface.media.types import Array
 from edgeface.vision.runtime.onnx import Node, Quantised
-from edgeface.vision.types import Array
 
 MAGIC = 7767517
 FLOAT32_TAG = np.zeros(1)  # comes before a convolution's weights

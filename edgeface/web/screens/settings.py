@@ -8,11 +8,11 @@ from starlette.responses import Response
 
 from edgeface.address import shown
 from edgeface.errors import EdgefaceError
-from edgeface.web import logins
+from edgeface.settings import logins
+from edgeface.settings.edit import with_changes
 from edgeface.web.call import Call, NotFound, Routes
 from edgeface.web.children import Task
 from edgeface.web.doors import Door, Health
-from edgeface.web.settings_edit import with_changes
 
 STEPS = ("weights", "camera", "broker", "visits", "person")
 PAUSING_S = 5.0

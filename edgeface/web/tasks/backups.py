@@ -7,8 +7,8 @@ from pathlib import Path
 from edgeface.backup.create import write_backup
 from edgeface.backup.layout import Report, gallery_beside
 from edgeface.backup.restore import Plan, open_backup, plan_restore, restore
-from edgeface.service.settings import Settings, load_settings
-from edgeface.web.logins import same_host
+from edgeface.settings.logins import same_host
+from edgeface.settings.schema import Settings, load_settings
 
 
 def back_up(config: Path, descriptor: int) -> None:

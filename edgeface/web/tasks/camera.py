@@ -7,15 +7,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from edgeface.control.channel import Question, ask
 from edgeface.doctor.camera import check_rate
 from edgeface.doctor.view import check_faces, check_light, look
 from edgeface.errors import EdgefaceError
 from edgeface.gallery.enroll import record, save_recording
-from edgeface.service.intercom import Question, ask
-from edgeface.service.settings import load_settings
+from edgeface.media.frame import Frame
+from edgeface.media.types import Box
+from edgeface.settings.schema import load_settings
 from edgeface.sources.settings import CameraSettings
-from edgeface.vision.frame import Frame
-from edgeface.vision.types import Box
 from edgeface.web.album import Album
 from edgeface.web.tasks.models import pipeline_to_look, pipeline_to_train
 from edgeface.web.tasks.report import progress, send

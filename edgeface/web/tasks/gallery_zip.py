@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from edgeface.errors import EdgefaceError
 from edgeface.gallery.folders import LITTER_NAMES, MAX_MEMBERS, is_media
-from edgeface.service.settings import load_settings
+from edgeface.settings.schema import load_settings
 from edgeface.web.album import MAX_DEPTH, Album, files_in, free_name, require_space, write_new
 from edgeface.web.limits import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_FILES, MAX_FILE_BYTES
 from edgeface.web.places import Places

@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from edgeface.control.status import Status
 from edgeface.errors import EdgefaceError
 from edgeface.model import weights
 from edgeface.model.changes import describe_changes
 from edgeface.model.install import model_at, previous_of, roll_back
 from edgeface.model.model import Model
 from edgeface.model.pipeline import Pipeline
-from edgeface.service.settings import Settings, load_settings
-from edgeface.service.status import Status
+from edgeface.settings.schema import Settings, load_settings
 from edgeface.vision.pinned import NETWORKS
 from edgeface.web.doors import Door, other_configs
 from edgeface.web.records import Roster

@@ -7,9 +7,9 @@ import cv2
 from edgeface.errors import EdgefaceError
 from edgeface.files import write_private
 from edgeface.gallery.extract import faces_in_file, is_bystander
+from edgeface.media.types import Box
 from edgeface.model.pipeline import Pipeline
-from edgeface.service.settings import load_settings
-from edgeface.vision.types import Box
+from edgeface.settings.schema import load_settings
 from edgeface.web.album import Album
 from edgeface.web.places import Places
 from edgeface.web.tasks.models import pipeline_to_look

@@ -15,7 +15,7 @@ from edgeface.model.changes import names
 from edgeface.model.file import save_model
 from edgeface.model.install import erase_previous, install_file
 from edgeface.model.recipes import Strictness
-from edgeface.service.settings import Settings, load_settings
+from edgeface.settings.schema import Settings, load_settings
 from edgeface.training.report import cannot_separate
 from edgeface.training.train import NoUsableFace, Training, train
 from edgeface.web.album import STRANGERS, Album, photo_key

@@ -1,0 +1,1 @@
+"""How another process asks the daemon and hears its status."""

@@ -1,0 +1,103 @@
+"""Where the faces are, for as little work as possible."""
+
+from edgeface.door.track import MAX_FACES, Track
+from edgeface.media.frame import Frame
+from edgeface.media.types import Box
+from edgeface.vision.detector import Detector, distinct
+from edgeface.vision.face import Face
+from edgeface.vision.motion import FineGate, MotionGate
+from edgeface.vision.tiles import Tile, search_around, search_whole, tiles_of
+
+Zone = tuple[float, float, float, float]  # left, top, right, bottom, as fractions of the picture
+
+BUSY_SEARCH_S = 0.5  # for newcomers, while every known face is being followed
+SWEEP_S = 10.0  # a search even though nothing moves, in case the last one missed somebody
+ZONE_MARGIN = 0.1  # of the zone's size; a face on its edge must still be seen whole
+TILES_PER_LOOK = 4  # when everything moves they take turns, so that no single look takes long
+
+
+class FaceFinder:
+    def __init__(self, zone: Zone) -> None:
+        self._zone = zone
+        self._search: Search | None = None
+
+    def faces(self, frame: Frame, detector: Detector, tracks: list[Track]) -> list[Face]:
+        """Follow the known faces in small windows, and search the zone only where it changed."""
+        followed = [face for track in tracks if (face := detector.follow(frame, track.face))]
+        area = self._area(frame, ZONE_MARGIN)
+        if self._search is None or self._search.area != area:
+            self._search = Search(area)
+        all_followed = bool(tracks) and len(followed) == len(tracks)
+        due = not all_followed or frame.time_s - self._search.searched_s >= BUSY_SEARCH_S
+        found = self._search.faces(frame, detector, all_followed) if due else []
+        zone = self._area(frame, 0)
+        faces = [face for face in distinct(followed + found) if zone.contains(*face.box.centre)]
+        return sorted(faces, key=lambda face: -face.box.side)[:MAX_FACES]
+
+    def _area(self, frame: Frame, margin: float) -> Box:
+        (left, top, right, bottom), (width, height) = self._zone, frame.size
+        across, down = margin * (right - left), margin * (bottom - top)
+        left, right = max(0, left - across) * width, min(1, right + across) * width
+        top, bottom = max(0, top - down) * height, min(1, bottom + down) * height
+        return Box(left, top, right - left, bottom - top)
+
+
+class Search:
+    """One area: searched whole if much has changed, and finely in the tiles where a little has."""
+
+    def __init__(self, area: Box) -> None:
+        self.area = area
+        self.searched_s = self._whole_s = float("-inf")
+        self._gate = MotionGate(area)
+        self._tiles = [WatchedTile(tile) for tile in tiles_of(area)]
+
+    def faces(self, frame: Frame, detector: Detector, newcomers_only: bool) -> list[Face]:
+        """A newcomer can only be where the picture has changed."""
+        is_first = self.searched_s == float("-inf")
+        tiles = self._tiles if is_first else self._most_urgent(frame)
+        # Tiles first: the smaller pictures are then made from theirs, and not decoded again.
+        small = [face for tile in tiles for face in tile.search(frame, detector)]
+        large = []
+        sweep_is_due = frame.time_s - self._whole_s >= SWEEP_S
+        if sweep_is_due or self._gate.change(frame):
+            if newcomers_only and not sweep_is_due:
+                large = search_around(frame, detector, self.area, self._gate.changed_part)
+            else:
+                large = search_whole(frame, detector, self.area)
+                self._whole_s = frame.time_s
+            self._gate.remember(frame)
+            self.searched_s = frame.time_s
+        elif tiles:
+            self.searched_s = frame.time_s
+        return large + small
+
+    def _most_urgent(self, frame: Frame) -> list["WatchedTile"]:
+        urgency = {tile: tile.urgency(frame) for tile in self._tiles}
+        waiting = sorted(filter(urgency.get, urgency), key=lambda tile: -urgency[tile])
+        return waiting[:TILES_PER_LOOK]
+
+
+class WatchedTile:
+    def __init__(self, tile: Tile) -> None:
+        self._tile, self._gate = tile, FineGate(tile.core)
+        self._searched_s: float | None = None
+        self._whole_s = float("-inf")
+        self._owed_a_sweep = False  # nobody can have come to a tile that has not changed
+
+    def urgency(self, frame: Frame) -> float:
+        """Grows with the change, but faster with the wait, so that no tile waits long."""
+        waited_s = frame.time_s - (self._searched_s or 0.0)
+        change = self._gate.change(frame) or (self._owed_a_sweep and waited_s >= SWEEP_S)
+        return change**0.25 * waited_s
+
+    def search(self, frame: Frame, detector: Detector) -> list[Face]:
+        """Only around the change, which is often just a printed clock, but whole now and then."""
+        changed = self._searched_s is not None and bool(self._gate.change(frame))
+        if changed and frame.time_s - self._whole_s < SWEEP_S:
+            faces = self._tile.search_around(frame, detector, self._gate.changed_part)
+        else:
+            faces, self._whole_s = self._tile.search(frame, detector), frame.time_s
+        self._owed_a_sweep = changed
+        self._gate.remember(frame)
+        self._searched_s = frame.time_s
+        return faces

@@ -1,0 +1,1 @@
+"""Files and packets to frames: photos, videos, decoders and planes."""

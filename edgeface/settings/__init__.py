@@ -1,0 +1,1 @@
+"""The settings: their classes, their file, and editing it."""

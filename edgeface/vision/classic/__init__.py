@@ -1,0 +1,1 @@
+"""The papers' parts: Haar cascades, landmarks, DCT and pixels."""

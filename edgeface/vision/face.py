@@ -1,0 +1,16 @@
+"""A detected face."""
+
+from dataclasses import dataclass
+
+from edgeface.media.types import Array, Box
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """A detection, in the pixels of the full frame."""
+
+    box: Box
+    # Rows of (x, y), left to right in the picture: both eyes, then, from detectors that find
+    # them, the nose and both corners of the mouth. None when no eyes were found.
+    landmarks: Array | None
+    confidence: float = 1.0

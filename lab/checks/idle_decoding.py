@@ -1,0 +1,106 @@
+"""Does a stream idle whatever its noise and its encoder, and still wake for the smallest face?
+
+Each clip is an empty porch under a printed clock and a drifting exposure. Near its end a face of
+about 55 px, with no body, stays for 2 s. Needs ffmpeg.
+"""
+
+import argparse
+from collections.abc import Iterator
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from edgeface.media.types import Image
+from edgeface.model.weights import cache_folder
+from edgeface.sources import open_source
+from lab.files import kept
+from lab.rig import clips, scenes
+
+FPS, CLIP_S = 15, 60
+QUIET_S, VISIT_S = (4, 54), (56.6, 58.6)
+HEAD_PX = (80, 96)
+
+
+class Picture(NamedTuple):
+    noise_levels: float
+    grain_px: int = 1
+    light: float = 1.0
+    has_bricks: bool = False
+
+
+PICTURES = {
+    "clean": Picture(0),
+    "fine noise": Picture(3),
+    "coarse noise": Picture(2, grain_px=4),
+    "bricks": Picture(3, grain_px=2, has_bricks=True),
+    "night": Picture(6, grain_px=3, light=0.25),
+}
+ENCODINGS = {
+    "good quality": "-preset veryfast -crf 23",
+    "poor quality": "-preset veryfast -crf 34",
+    "constant 4M": "-preset veryfast -b:v 4M -minrate 4M -maxrate 4M -bufsize 4M -nal-hrd cbr",
+    "constant 1M": "-preset superfast -b:v 1M -minrate 1M -maxrate 1M -bufsize 2M",
+    "B-frames": "-preset veryfast -bf 2 -b:v 4M",
+    "H.265": "-c:v libx265 -b:v 2M",
+}
+
+
+def porch(picture: Picture, size: tuple[int, int], seed: int) -> Iterator[Image]:
+    random, (width, height) = np.random.default_rng(seed), size
+    room = cv2.resize(scenes.empty_room(), size)
+    if picture.has_bricks:
+        shades = random.integers(110, 256, (height // 14, width // 45), np.uint8)
+        wall = cv2.resize(cv2.merge([shades] * 3), size, interpolation=cv2.INTER_NEAREST)
+        room = cv2.multiply(room, wall, scale=1 / 255)
+    head = cv2.resize(scenes.portrait(seed), HEAD_PX, interpolation=cv2.INTER_AREA)
+    x, y = np.int32(random.uniform(0.15, 0.7, 2) * size)
+    for time_s in np.arange(CLIP_S * FPS) / FPS:
+        image = room.copy()
+        if VISIT_S[0] <= time_s < VISIT_S[1]:
+            image[y:, x:][: HEAD_PX[1], : HEAD_PX[0]] = head
+        yield cv2.convertScaleAbs(image, alpha=picture.light * (1 + 0.05 * np.sin(time_s / 7)))
+
+
+def film(path: Path, picture: Picture, encoding: str, size: tuple[int, int], seed: int) -> None:
+    scene = porch(picture, size, seed)
+    images = clips.through_a_doorbell(
+        scene, size, FPS, picture.noise_levels, picture.grain_px, seed
+    )
+    clips.encode(path, images, f"-g {2 * FPS} {encoding}", FPS)
+
+
+def shares_given(clip: Path) -> list[float]:
+    """Of the quiet frames, and of the visit's."""
+    numbers = []
+    with open_source(str(clip)) as source:
+        for frame in source:
+            numbers.append(round(frame.time_s * FPS))
+            source.may_idle = not VISIT_S[0] <= frame.time_s < VISIT_S[1]
+    spans = (range(round(start * FPS), round(end * FPS)) for start, end in (QUIET_S, VISIT_S))
+    return [len(set(span) & set(numbers)) / len(span) for span in spans]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m lab.checks.idle_decoding", description=__doc__)
+    parser.add_argument("--size", type=int, nargs=2, default=(2560, 1920), metavar="PX")
+    parser.add_argument(
+        "--seed", type=int, default=0, help="picks the noise, the face and its place"
+    )
+    parser.add_argument("--work", type=Path, default=cache_folder() / "idle-decoding")
+    options = parser.parse_args()
+    size, seed = tuple(options.size), options.seed
+    print("| Picture | Encoding | Quiet frames decoded | The visit's |\n|---|---|---|---|")
+    for picture, encoding in product(PICTURES, ENCODINGS):
+        clip = options.work.absolute() / f"{size[0]}x{size[1]} {seed} {picture} {encoding}.mp4"
+        camera = {"picture": PICTURES[picture], "encoding": ENCODINGS[encoding]}
+        kept(clip, partial(film, **camera, size=size, seed=seed))
+        quiet, visit = shares_given(clip)
+        print(f"| {picture} | {encoding} | {quiet:.0%} | {visit:.0%} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
