@@ -2,15 +2,17 @@
 
 import fcntl
 import os
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from edgeface.errors import EdgefaceError
 
 HEAD_BYTES = 4096  # a file's mark lies within these
+DRAFT = ".edgeface-"  # hidden, so that training passes over it
 
 
 def write_private(path: Path, content: bytes) -> None:
@@ -21,15 +23,45 @@ def write_private(path: Path, content: bytes) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Replace `path` with a file that only its owner can read. A crash leaves the old one whole."""
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".edgeface-")
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=DRAFT)
     try:
         with os.fdopen(descriptor, "wb") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)  # tells `remove_stale_drafts` that it is in use
             yield file
             file.flush()
             os.fsync(descriptor)
-        Path(draft).replace(path)
+            Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
+
+
+@contextmanager
+def draft_folder(parent: Path) -> Iterator[Path]:
+    """A hidden folder that is deleted afterwards, unless it has been moved."""
+    with tempfile.TemporaryDirectory(prefix=DRAFT, dir=parent) as draft, locked(Path(draft)):
+        yield Path(draft)
+
+
+def remove_stale_drafts(folder: Path) -> None:
+    """Those that a killed process left behind. One that is being written is locked."""
+    for draft in folder.glob(f"{DRAFT}*"):
+        with suppress(OSError), ExitStack() as cleanup:
+            descriptor = os.open(draft, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+            cleanup.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            delete(draft)
+
+
+def delete(path: Path) -> None:
+    """A file, a link or a whole folder, if it is there."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def nearest_existing(path: Path) -> Path:
+    return next(each for each in (path.absolute(), *path.absolute().parents) if each.exists())
 
 
 def check_own(path: Path, kind: str, is_own: Callable[[bytes], object]) -> None:
@@ -57,8 +89,7 @@ def as_owner_of(path: Path) -> Iterator[None]:
     """Under sudo, act as the service, which must be able to use the result."""
     with ExitStack() as cleanup:
         if os.geteuid() == 0:
-            place = path.absolute()
-            owner = next(each for each in (place, *place.parents) if each.exists()).stat()
+            owner = nearest_existing(path).stat()
             if owner.st_uid != 0:
                 cleanup.callback(os.setegid, os.getegid())
                 os.setegid(owner.st_gid)

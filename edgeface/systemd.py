@@ -6,10 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def is_service() -> bool:
-    return "NOTIFY_SOCKET" in os.environ
-
-
 def notify(message: str) -> None:
     if address := os.environ.get("NOTIFY_SOCKET"):
         # If systemd misses a message, its watchdog deals with that; the door must not wait.

@@ -3,60 +3,127 @@
 import json
 import shutil
 import zipfile
-from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
 
 from edgeface import __version__
 from edgeface.backup import layout
-from edgeface.backup.layout import Report
+from edgeface.backup.layout import Contents
 from edgeface.backup.secrets import as_yaml, without_secrets
+from edgeface.control.instances import on_this_board
 from edgeface.errors import EdgefaceError
-from edgeface.files import as_owner_of, check_own, hand_to_sudo_user, replacing
+from edgeface.files import as_owner_of, check_own, hand_to_sudo_user, remove_stale_drafts, replacing
 from edgeface.history import stored
-from edgeface.model.file import MAX_MODEL_BYTES, parse_model
-from edgeface.model.install import previous_of
-from edgeface.settings.schema import Settings
+from edgeface.household.journal import settle_if_cut_off
+from edgeface.household.photos import files_in
+from edgeface.household.removals import read_removals, removals_bytes
+from edgeface.model.file import parse_model, read_model_file
+from edgeface.settings.schema import Settings, load_settings
 
 
-def save_backup(path: Path, settings: Settings, config: Path | None, gallery: Path) -> Report:
+@dataclass(frozen=True)
+class Part:
+    """One door. Without a `config`, its settings stay out."""
+
+    prefix: str
+    settings: Settings
+    config: Path | None
+    gallery: Path
+
+
+def board_parts(
+    config: Path | None, model: Path | None = None, gallery: Path | None = None
+) -> list[Part]:
+    """Every door on the board, the first one first."""
+    parts: list[Part] = []
+    for door in sorted(on_this_board(config), key=lambda door: door.name):
+        settings = load_settings(door.config, model=None if parts else model)
+        own = (None if parts else gallery) or settings.layout.gallery
+        parts.append(Part(f"door-{door.name}/" if parts else "", settings, door.config, own))
+    return parts
+
+
+def save_backup(path: Path, parts: list[Part]) -> Contents:
     if not path.parent.is_dir():
         raise EdgefaceError(f"Cannot write {path}: the folder {path.parent} does not exist.")
-    if path.resolve().is_relative_to(gallery.resolve()):
+    if any(path.resolve().is_relative_to(part.gallery.resolve()) for part in parts):
         raise EdgefaceError(f"{path} is inside the gallery. Name a file elsewhere.")
     check_own(path, "a backup of edgeface's", layout.is_backup)
+    remove_stale_drafts(path.parent)
     with replacing(path) as file:
-        report = write_backup(file, settings, config, gallery)
+        contents = write_backup(file, parts)
     hand_to_sudo_user(path)
-    return report
+    return contents
 
 
-def write_backup(file: BinaryIO, settings: Settings, config: Path | None, gallery: Path) -> Report:
-    """`file` need not seek. `config` is where the settings came from; without it they stay out."""
-    values, lost = without_secrets(settings, config.absolute().parent) if config else ({}, [])
+def write_backup(file: BinaryIO, parts: list[Part]) -> Contents:
+    """`file` need not seek."""
+    small, lost, damaged = _settings_and_models(parts)
     manifest = {
         "format": layout.FORMAT_VERSION,
         "version": __version__,
         "time": datetime.now(UTC).isoformat(timespec="seconds"),
         "secrets_left_out": lost,
+        "models_left_out": list(damaged),
     }
-    notes = [f"Left out, since it may hold a password: {', '.join(lost)}."] if lost else []
+    notes = [f"Left out, since it may hold a password: {', '.join(lost)}."] * bool(lost)
+    done = Contents(
+        settings=sum(name.endswith(layout.SETTINGS) for name in small),
+        models=sum(name.endswith((layout.MODEL, layout.PREVIOUS_MODEL)) for name in small),
+        notes=(*notes, *(f"Left out: {why}" for why in damaged.values())),
+    )
     with zipfile.ZipFile(file, "w") as entries:
         archive = Archive(entries)
-        archive.add(layout.MANIFEST, json.dumps(manifest).encode())
-        if config:
-            archive.add(layout.SETTINGS, as_yaml(values))
-        models = _add_models(archive, settings.model, notes)
-        with as_owner_of(settings.visits_folder):
-            visits = _add_visits(archive, settings.visits_folder)
-        with as_owner_of(gallery):  # so that a link in it reaches no more than its owner can
-            photos = list(_files(gallery, ())) if gallery.is_dir() else []
-            for photo in photos:
-                archive.copy(f"{layout.GALLERY}/{photo.relative_to(gallery).as_posix()}", photo)
-    if not (config or models or visits or photos):
+        for name, content in ({layout.MANIFEST: json.dumps(manifest).encode()} | small).items():
+            archive.add(name, content)
+        for folder, prefix in _once_each({p.prefix: p.settings.visits_folder for p in parts}):
+            with as_owner_of(folder):
+                done.visits += _add_visits(archive, folder, prefix + layout.VISITS)
+        for folder, prefix in _once_each({part.prefix: part.gallery for part in parts}):
+            with as_owner_of(folder):  # so that a link in it reaches no more than its owner can
+                for photo in files_in(folder, also=stored.RECORD):
+                    path = photo.relative_to(folder).as_posix()
+                    archive.copy(f"{prefix}{layout.GALLERY}/{path}", photo)
+                    done.gallery_files += 1
+    if str(done) == "nothing":
         raise EdgefaceError("There is nothing to back up. Give --config, --model or --gallery.")
-    return Report(config is not None, models, visits, len(photos), tuple(notes))
+    return done
+
+
+def _settings_and_models(parts: list[Part]) -> tuple[dict[str, bytes], list[str], dict[str, str]]:
+    """The entries by name, the keys that lost a secret, and why any model is left out."""
+    entries, lost, damaged = {}, [], {}
+    for part in parts:
+        if part.config:
+            values, keys = without_secrets(part.settings, part.config.absolute().parent)
+            entries[part.prefix + layout.SETTINGS] = as_yaml(values)
+            lost += [part.prefix + key for key in keys]
+    layouts = {part.prefix: part.settings.layout for part in parts}
+    for _, prefix in _once_each({prefix: each.model for prefix, each in layouts.items()}):
+        settle_if_cut_off(places := layouts[prefix])
+        names = layout.MODEL, layout.PREVIOUS_MODEL, layout.REMOVALS
+        for name, path in zip(names, (places.model, places.previous, places.removals), strict=True):
+            if not path.exists():
+                continue
+            with as_owner_of(path.parent):
+                content = read_model_file(path)
+            try:
+                if name == layout.REMOVALS:
+                    content = removals_bytes(read_removals(path))
+                else:
+                    parse_model(content, str(path))
+                entries[prefix + name] = content
+            except EdgefaceError as error:
+                damaged[prefix + name] = str(error)
+    return entries, lost, damaged
+
+
+def _once_each(places: dict[str, Path]) -> list[tuple[Path, str]]:
+    """What doors share goes into the part of the first that has it."""
+    first = {path.resolve(): (path, prefix) for prefix, path in reversed(places.items())}
+    return sorted(first.values(), key=lambda each: each[1])
 
 
 class Archive:
@@ -88,41 +155,13 @@ class Archive:
         return entry
 
 
-def _add_models(archive: Archive, model: Path, notes: list[str]) -> int:
-    count = 0
-    for name, path in ((layout.MODEL, model), (layout.PREVIOUS_MODEL, previous_of(model))):
-        if path.exists():
-            with as_owner_of(path.parent), path.open("rb") as file:
-                content = file.read(MAX_MODEL_BYTES + 1)
-            try:
-                parse_model(content, str(path))
-            except EdgefaceError as error:
-                notes.append(f"Left out: {error}")
-            else:
-                archive.add(name, content)
-                count += 1
-    return count
-
-
-def _add_visits(archive: Archive, folder: Path) -> int:
+def _add_visits(archive: Archive, folder: Path, top: str) -> int:
     count = 0
     for name in sorted(stored.visit_names(folder)) if folder.exists() else []:
         if whole := stored.load_visit(folder / name):
             visit, jpegs = whole
-            archive.add(f"{layout.VISITS}/{name}/{stored.RECORD}", visit.record())
+            archive.add(f"{top}/{name}/{stored.RECORD}", visit.record())
             for rank, jpeg in enumerate(jpegs, 1):
-                archive.add(f"{layout.VISITS}/{name}/{rank}.jpg", jpeg)
+                archive.add(f"{top}/{name}/{rank}.jpg", jpeg)
             count += 1
     return count
-
-
-def _files(folder: Path, parents: tuple[Path, ...]) -> Iterator[Path]:
-    """Links are followed as training follows them, except into a folder that contains them."""
-    parents = (*parents, folder.resolve())
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") and path.name not in (stored.RECORD, layout.LEFT_OUT):
-            continue
-        if path.is_file():
-            yield path
-        elif path.is_dir() and not any(each.is_relative_to(path.resolve()) for each in parents):
-            yield from _files(path, parents)

@@ -1,16 +1,18 @@
 """What a backup holds, and its limits. See docs/guides/backup.md."""
 
+import re
 from dataclasses import dataclass
-from pathlib import Path
 
-from edgeface.settings.schema import Settings
+from edgeface.household.words import counted
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # added the removals and the other doors
 MANIFEST = "edgeface-backup.json"  # the first entry, and so the file's mark
 SETTINGS = "config.yaml"
 MODEL, PREVIOUS_MODEL = "model.edgeface", "model.edgeface.previous"
+REMOVALS = "model.edgeface.removed"
 VISITS, GALLERY = "visits", "gallery"
-LEFT_OUT = ".left-out"  # in the gallery folder of somebody whom a sync has erased
+# Each further door has a folder, with its settings and whatever it does not share.
+OTHER_DOOR = re.compile(r"door-[^/]{1,100}/")
 
 MAX_FILES = 1_000_000
 MAX_GIGABYTES = 100
@@ -19,14 +21,14 @@ MAX_SMALL_FILE_BYTES = 64_000  # the manifest, the settings and a visit's record
 MAX_VISIT_BYTES = 50_000_000
 
 
-@dataclass(frozen=True)
-class Report:
+@dataclass
+class Contents:
     """What went into a backup, or came out of one."""
 
-    settings: bool
-    models: int
-    visits: int
-    gallery_files: int
+    settings: int = 0
+    models: int = 0
+    visits: int = 0
+    gallery_files: int = 0
     notes: tuple[str, ...] = ()  # sentences that the owner should read
 
     def __str__(self) -> str:
@@ -35,13 +37,10 @@ class Report:
             "stored visit": self.visits,
             "gallery file": self.gallery_files,
         }
-        parts = [f"{count} {what}{'s' * (count > 1)}" for what, count in counts.items() if count]
-        return ", ".join(["the settings"] * self.settings + parts) or "nothing"
+        doors = f" of {self.settings} doors" * (self.settings > 1)
+        parts = [counted(count, what) for what, count in counts.items() if count]
+        return ", ".join([f"the settings{doors}"] * bool(self.settings) + parts) or "nothing"
 
 
 def is_backup(head: bytes) -> bool:
     return head.startswith(b"PK\3\4") and head[30:].startswith(MANIFEST.encode())
-
-
-def gallery_beside(settings: Settings) -> Path:
-    return settings.model.parent / GALLERY

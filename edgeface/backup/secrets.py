@@ -1,5 +1,6 @@
-"""Settings leave without their secrets, and come back to those that the machine still has."""
+"""Settings leave the door without their secrets."""
 
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -8,11 +9,18 @@ import yaml
 
 from edgeface.address import UNRECOGNIZED, shown
 from edgeface.section import Section
-from edgeface.settings.mqtt import PASSWORD_CREDENTIAL
-from edgeface.settings.schema import SERVICE_CONFIG, SERVICE_MODEL, Settings
-from edgeface.systemd import credential
+from edgeface.settings.schema import Settings
 
 Values = dict[str, Any]
+ADDRESSES = ("source", "url", "substream")
+# A path can be the secret itself, so it is kept only if it is made of cameras' usual words.
+PLAIN_WORDS = """
+    action amp api av axis back bcs bell bin cam camera cgi ch channel channels default door
+    doorbell ext flv fps front garage garden gate h hd hevc high http image img index isapi jpeg
+    jpg live low main media medium mjpeg mjpg mp mpeg onvif picture porch preview profile proto
+    quality realmonitor resolution rtsp s sd sdp shot side snap snapshot stream streaming streams
+    sub subtype track trackid true unicast v video videos web webcam
+"""
 
 
 def without_secrets(settings: Settings, folder: Path) -> tuple[Values, list[str]]:
@@ -24,39 +32,20 @@ def without_secrets(settings: Settings, folder: Path) -> tuple[Values, list[str]
     return values, lost
 
 
-def for_this_machine(
-    saved: Settings, lost: list[str], current: Settings | None, config: Path
-) -> tuple[Settings, list[str]]:
-    """The saved settings with this machine's places and secrets, and the keys still to fill in.
-
-    A secret stays with its host: it is never kept for an address that the backup has changed.
-    """
-    folder = config.absolute().parent
-    mqtt, source, missing = dict(saved.mqtt), saved.source, set(lost)
-    if current is None:  # a backup may choose only among the places beside its settings
-        default = SERVICE_MODEL if config == SERVICE_CONFIG else folder / SERVICE_MODEL.name
-        model = saved.model if _is_below(saved.model, folder) else default
-        visits = saved.visits.folder if _is_below(saved.visits.folder, folder) else None
-    else:
-        model, visits = current.model, current.visits.folder
-        if "source" in lost and shown(current.source) == source:
-            source = current.source
-            missing.discard("source")
-        if current.mqtt.url and shown(current.mqtt.url) == mqtt["url"]:
-            login = ("url", "username", "password", "password_file")
-            if current.mqtt.password or current.mqtt.password_file or "@" in current.mqtt.url:
-                mqtt |= {key: getattr(current.mqtt, key) for key in login}
-                missing -= {"mqtt.url", "mqtt.password"}
-        elif current.mqtt.url and mqtt["password_file"]:
-            mqtt["password_file"] = None
-            missing.add("mqtt.password_file")
-        moves = current.mqtt.url and shown(current.mqtt.url) != shown(mqtt["url"] or "")
-        if moves and mqtt["username"] and credential(PASSWORD_CREDENTIAL):
-            mqtt["username"] = None  # or systemd's password would go to the other broker
-            missing.add("mqtt.username")
-    kept = dict(saved.visits) | {"folder": visits}
-    update = {"model": model, "source": source, "mqtt": mqtt, "visits": kept}
-    return saved.model_copy(update=update), sorted(missing)
+def public_address(address: str) -> str:
+    """Without its login, and without a path or a query that might hold a secret."""
+    host = shown(address)
+    if "://" not in host:
+        return host
+    parts = urlsplit(address)
+    for rest in (f"{parts.path}?{parts.query}".rstrip("?"), parts.path):
+        words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\w/.?&=-]", rest)
+        is_plain = all(
+            word.lower() in PLAIN_WORDS.split() or re.fullmatch(r"\d{1,4}", word) for word in words
+        )
+        if is_plain and rest.isascii() and not (parts.password and parts.password in rest):
+            return host + rest
+    return host
 
 
 def as_yaml(values: Values) -> bytes:
@@ -73,13 +62,9 @@ def _public(section: Section, folder: Path, prefix: str, lost: list[str]) -> Val
         elif isinstance(value, Path) and value.is_relative_to(folder):
             plain = str(value.relative_to(folder))
         elif not type(section).model_fields[key].repr:  # which marks what may hold a secret
-            plain = shown(value) if key in ("source", "url") else UNRECOGNIZED
+            plain = public_address(value) if key in ADDRESSES else UNRECOGNIZED
             if plain != value:
                 lost.append(prefix + key)
         if plain != UNRECOGNIZED:
             values[key] = plain
     return values
-
-
-def _is_below(path: Path | None, folder: Path) -> bool:
-    return path is not None and folder.resolve() in path.resolve().parents

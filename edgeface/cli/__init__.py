@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from edgeface import __version__
-from edgeface.cli import backup, model, remote, web, weights
+from edgeface.cli import backup, model, people, remote, web, weights
 from edgeface.cli.demo import demo
 from edgeface.cli.doctor import doctor
 from edgeface.cli.enroll import enroll
@@ -38,6 +38,7 @@ app.command()(remote.pull)
 app.command()(backup.backup)
 app.command()(backup.restore)
 app.command(hidden=True)(remote.remote)
+app.add_typer(people.app, name="people")
 app.add_typer(model.app, name="model")
 app.add_typer(web.app, name="web")
 app.add_typer(weights.app, name="weights")
@@ -69,4 +70,5 @@ def main() -> None:
     try:
         app(prog_name="edgeface")
     except (EdgefaceError, OSError) as error:
-        sys.exit(f"edgeface: {error}")
+        print(f"edgeface: {error}", file=sys.stderr)
+        sys.exit(getattr(error, "exit_code", 1))

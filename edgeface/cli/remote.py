@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from edgeface.cli.model import Replace
 from edgeface.terminal import printable
 
 if TYPE_CHECKING:
@@ -46,12 +47,13 @@ def sync(
         bool,
         typer.Option(
             "--erase-previous",
-            help="On success, erase the rollback copy and removed people's stored visits.",
+            help="On success, erase the rollback copy and all that is stored of removed people.",
         ),
     ] = False,
     yes: Annotated[
         bool, typer.Option("--yes", "-y", help="Remove people, even all of them, without asking.")
     ] = False,
+    replace: Replace = False,
     wait: Annotated[
         float, typer.Option(min=1, max=600, help="Seconds for the service to load the model.")
     ] = 60,
@@ -66,6 +68,8 @@ def sync(
     model, hosts = (None, arguments) if rollback else (Path(arguments[0]), arguments[1:])
     if not hosts:
         raise typer.BadParameter("Name the model, then a door: home.edgeface pi@door.local")
+    if rollback and replace:
+        raise typer.BadParameter("needs a model to install", param_hint="--replace")
     results = laptop.sync(
         model,
         hosts,
@@ -74,6 +78,7 @@ def sync(
         wait,
         may_remove(yes, undoing=rollback and not erase_previous),
         agrees,
+        replace,
     )
     raise typer.Exit(report(results))
 

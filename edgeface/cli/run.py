@@ -30,6 +30,9 @@ def run(
     realtime: Annotated[
         bool, Option("--realtime", help="Play a file at the pace of a camera.")
     ] = False,
+    wait: Annotated[
+        bool, Option("--wait", help="Wait for a missing model or source, as a service should.")
+    ] = False,
 ) -> None:
     """Watch the door, and print a line of JSON for each event."""
     # What is imported lives as long as the process, so searching it for garbage is wasted time.
@@ -39,4 +42,6 @@ def run(
     gc.freeze()
     gc.enable()
 
-    Service(config, model=model, source=source, mqtt=mqtt, device=device, realtime=realtime).run()
+    Service(
+        config, model=model, source=source, mqtt=mqtt, device=device, realtime=realtime, waits=wait
+    ).run()

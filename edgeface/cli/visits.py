@@ -1,4 +1,5 @@
 import json
+import shutil
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -36,40 +37,40 @@ def visits(
     erase: Annotated[
         str | None, typer.Option(metavar="NAME", help="Delete every visit of this person.")
     ] = None,
+    erase_visitor: Annotated[
+        str | None, typer.Option(metavar="ID", help="Delete every visit of this stranger.")
+    ] = None,
     config: Config = None,
     folder: Annotated[
         Path | None, typer.Option(readable=False, help="The visits. [default: as in the settings]")
     ] = None,
 ) -> None:
     """List who came, and notice members whose scores are falling."""
-    from edgeface.files import as_owner_of
     from edgeface.history import listing
     from edgeface.history.history import History, Selection
+    from edgeface.household.journal import settle_if_cut_off
     from edgeface.settings.schema import load_settings
 
-    settings = None if folder else load_settings(config or service_config())
-    history = History(settings.visits_folder if settings else folder or Path())
     if folder and not folder.is_dir():
         raise EdgefaceError(f"{folder} is not a folder.")
-    if erase is not None and (day or person or device or visitor or limit):
-        raise EdgefaceError("--erase takes all of a person's visits, so give no other choice.")
+    config = None if folder else config or service_config()
+    settings = None if folder else load_settings(config)
+    history = History(settings.visits_folder if settings else folder or Path())
+    if erase is not None or erase_visitor is not None:
+        if day or person or device or visitor or limit or (erase and erase_visitor):
+            raise EdgefaceError("Erasing takes all of somebody's visits, so give no other choice.")
+        _erase(erase, erase_visitor, config, folder)
+        return
+    if settings:
+        settle_if_cut_off(settings.layout)
     if limit is None:
         limit = LATEST if sys.stdout.isatty() and not (day or as_json) else 0
-    with as_owner_of(history.folder):
-        if erase is not None:
-            erased = listing.person_in(history, erase)
-            if not (count := history.erase(erased.id)):
-                raise EdgefaceError(printable(f"No stored visit is of {erase}."))
-            print(printable(f"Stored visits of {erased.name} erased: {count}."))
-            return
-        outcome = listing.OUTCOMES.get((person or "").lower())
-        member = listing.person_in(history, person).id if person and not outcome else None
-        chosen = Selection(
-            listing.day_named(day) if day else None, member, device, outcome, visitor
-        )
-        found = history.visits(chosen, limit=limit or None)
-        visitors = history.visitors({each.visitor for each in found if each.visitor})
-        drifts = [each for each in history.drift() if not person or each.person == member]
+    outcome = listing.OUTCOMES.get((person or "").lower())
+    member = listing.person_in(history, person).id if person and not outcome else None
+    chosen = Selection(listing.day_named(day) if day else None, member, device, outcome, visitor)
+    found = history.visits(chosen, limit=limit or None)
+    visitors = history.visitors({each.visitor for each in found if each.visitor})
+    drifts = [each for each in history.drift() if not person or each.person == member]
     if as_json:
         print(json.dumps(listing.as_json(found, visitors, drifts)))
         return
@@ -79,3 +80,25 @@ def visits(
     if settings and not settings.visits.enabled:
         lines.append("This door stores no visits. In its config, set enabled: true under visits.")
     print(*map(printable, lines + [str(each) for each in drifts]), sep="\n")
+
+
+def _erase(name: str | None, visitor: str | None, config: Path | None, folder: Path | None) -> None:
+    """At every door of the board, unless one `folder` is named."""
+    from edgeface.control.board import household_of
+    from edgeface.history.history import History, Selection
+    from edgeface.history.listing import person_in
+
+    home = household_of(config)
+    layouts = [] if folder else [each.settled() for each in (home, *home.neighbours)]
+    count, who = 0, name or f"the visitor {visitor}"
+    for history in map(History, [folder] if folder else {f for e in layouts for f in e.visits}):
+        if name:
+            count += history.erase(person_in(history, name).id)
+        elif visitor:
+            found = history.visits(Selection(visitor=visitor), limit=None)
+            count += history.delete([each.id for each in found])
+    if not count:
+        raise EdgefaceError(printable(f"No stored visit is of {who}."))
+    for layout in layouts:  # or the page's Undo could bring one back
+        shutil.rmtree(layout.undo, ignore_errors=True)
+    print(printable(f"Stored visits of {who} erased: {count}."))

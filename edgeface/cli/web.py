@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from edgeface import systemd
 from edgeface.cli.model import Config
-from edgeface.errors import EdgefaceError
+from edgeface.errors import BadSettings, EdgefaceError
 
 if TYPE_CHECKING:
     from edgeface.settings.schema import Settings
@@ -33,10 +32,7 @@ def web(context: typer.Context, config: Config = None, listen: Listen = BY_HAND)
     try:
         _settings(context.obj)
     except EdgefaceError as error:
-        if not systemd.is_service():
-            raise
-        print(error, file=sys.stderr)
-        sys.exit(os.EX_CONFIG)  # tells systemd that trying again will not help
+        raise BadSettings(error) from None
     serve(context.obj, Address.parse(listen))
 
 

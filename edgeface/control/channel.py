@@ -20,8 +20,8 @@ ANSWER_S = 5.0
 MAX_LINE_BYTES = 64_000
 CREDENTIALS = struct.Struct("iII")  # pid, uid, gid
 
-# `reopen` makes the daemon forget a model whose file has been deleted.
-Ask = Literal["status", "picture", "reload", "reopen", "pause", "resume"]
+# `reload` is for the settings, and `reread` for the model alone.
+Ask = Literal["status", "picture", "reload", "reread", "pause", "resume"]
 
 
 class Question(BaseModel, frozen=True, defer_build=True):

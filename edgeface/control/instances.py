@@ -34,8 +34,12 @@ def named(name: str) -> Instance:
 
 
 def on_this_board(config: Path | None) -> list[Instance]:
-    """The door with these settings and then, if it is one of the installed doors, the others."""
-    paths = sorted(SERVICE_CONFIG.parent.glob(PATTERN))
-    doors = [Instance(SERVICE_CONFIG), *(named(path.stem.partition("-")[2]) for path in paths)]
-    own = [door for door in doors if config and door.config == config.absolute()]
-    return own + [door for door in doors if door not in own] if own else [Instance(config)]
+    """The door with these settings, and then those whose settings lie beside them."""
+    if config is None:
+        return [Instance(None)]
+    own = config.absolute()
+    first = own.with_name(SERVICE_CONFIG.name) if own.match(PATTERN) else own
+    doors = [Instance(first)] * (first == own or first.exists())
+    for path in sorted({own, *own.parent.glob(PATTERN)} - {first}):
+        doors.append(Instance(path, path.stem.partition("-")[2]))
+    return sorted(doors, key=lambda door: door.config != own)

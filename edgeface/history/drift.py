@@ -38,13 +38,11 @@ class Drift:
     def __str__(self) -> str:
         where = f" at {self.device}" if self.device else ""
         course = ", ".join(f"{score:.2f}" for score in self.scores)
-        visits = ", ".join(
-            f"{each.time.astimezone():%Y-%m-%d_%H%M%S} ({each.id})" for each in self.worth_adding
-        )
-        remedy = f"Pull the visits, move these into their gallery folder, and train: {visits}"
+        visits = " ".join(each.id for each in self.worth_adding)
+        remedy = f"Learn from these visits: edgeface people learn {self.person} --visit {visits}"
         return (
             f"{self.name} scores lower week by week{where}: {course}. "
-            f"{remedy if visits else 'Add new photos of them, and train'}."
+            f"{remedy if visits else 'Add new photos of them.'}"
         )
 
 

@@ -4,15 +4,17 @@
 """
 
 import os
+import sqlite3
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from edgeface.files import as_owner_of
 from edgeface.history import clock
 from edgeface.history.drift import Drift, find_drift
-from edgeface.history.index import Index
+from edgeface.history.index import Index, T
 from edgeface.history.session import Session
 from edgeface.history.stored import StoredVisit, Visitor, crop_files, read_visit
 from edgeface.model.person import Outcome, Person
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from edgeface.model.model import Model
 
 PAGE_SIZE = 50
+ASKED = "its owner asked"
 
 
 @dataclass(frozen=True)
@@ -47,11 +50,23 @@ class Selection:
 EVERY_VISIT = Selection()
 
 
+class OwnersIndex(Index):
+    """Under sudo it acts as the service, which must be able to go on using the files."""
+
+    def read(self, job: Callable[[sqlite3.Connection], T]) -> T:
+        with as_owner_of(self._folder):
+            return super().read(job)
+
+    def change(self, job: Callable[[Session], T], create: bool = False) -> T:
+        with as_owner_of(self._folder):
+            return super().change(job, create)
+
+
 class History:
     """Any method may raise an EdgefaceError. Only `add` creates the folder."""
 
     def __init__(self, folder: Path, now: Callable[[], clock.Moment] = clock.now) -> None:
-        self.folder, self.index = folder, Index(folder, now)
+        self.folder, self.index = folder, OwnersIndex(folder, now)
 
     def visits(
         self,
@@ -115,6 +130,9 @@ class History:
         query = "SELECT DISTINCT device FROM visits WHERE device IS NOT NULL ORDER BY device"
         return [device for (device,) in self._rows(query, {})]
 
+    def size_bytes(self) -> int:
+        return int(self._rows("SELECT size_bytes FROM state", {})[0][0])
+
     def drift(self) -> list[Drift]:
         return self.index.read(find_drift)
 
@@ -130,13 +148,7 @@ class History:
 
     def correct(self, visit_ids: Collection[str], person: Person | None) -> int:
         """Say who these visits show. None is a stranger. No model learns from this."""
-        changes: dict[str, object] = {"corrected": True, "reason": None}
-        if person:
-            changes |= {"outcome": "recognized", "person": person.id, "name": person.name}
-            changes |= {"visitor": None, "features": None}
-        else:
-            changes |= {"outcome": "stranger", "person": None, "name": None}
-        return self.index.change(lambda it: it.amend(_names(it, visit_ids), **changes))
+        return self.index.change(lambda it: it.label(_names(it, visit_ids), person, corrected=True))
 
     def put_back(self, visits: Iterable[StoredVisit]) -> int:
         """Undo a correction, given the visits as `visit` returned them before it."""
@@ -145,25 +157,35 @@ class History:
         )
 
     def delete(self, visit_ids: Collection[str]) -> int:
-        return self.index.change(lambda it: it.delete(_names(it, visit_ids), "its owner asked"))
-
-    def rename(self, old: Person, new: Person) -> None:
-        """Needed only before there is a model with the new name: the door follows its models."""
-        from edgeface.history import members
-
-        self.index.change(lambda session: members.rename(session, {old: new}))
+        if not visit_ids:
+            return 0
+        return self.index.erase(lambda it: it.delete(_names(it, visit_ids), ASKED))
 
     def erase(self, person_id: str) -> int:
         """Delete a person's visits at every door, and what the index knows of their face."""
+
+        def erase(session: Session) -> int:
+            count = session.delete(session.names("person = ?", person_id), "its person was erased")
+            session.forget_member(person_id)
+            return count
+
+        return self.index.erase(erase)
+
+    def follow(self, model: "Model") -> None:
+        """As a running door does by itself."""
         from edgeface.history import members
 
-        return self.index.change(lambda session: members.erase(session, person_id))
+        self.index.change(lambda session: members.follow(session, model))
 
-    def erase_removed(self, model: "Model", previous: "Model | None", device: str) -> int:
-        """Erase the people whom the door's model no longer knows, under any name."""
+    def ids_of(self, model: "Model", person: Person) -> set[str]:
         from edgeface.history import members
 
-        return self.index.change(lambda it: members.erase_removed(it, model, previous, device))
+        return self.index.read(lambda db: members.find(db, model, person))
+
+    def stranger_features(self) -> list[tuple[str, bytes]]:
+        """By visit's id, in float16."""
+        query = "SELECT id, features FROM visits WHERE features IS NOT NULL"
+        return self.index.read(lambda db: db.execute(query).fetchall())
 
     def _place(self, visit_id: str) -> Path | None:
         rows = self._rows("SELECT folder FROM visits WHERE id = :id", {"id": visit_id})

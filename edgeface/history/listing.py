@@ -58,7 +58,7 @@ def _remarks(visit: StoredVisit, visitors: Mapping[str, Visitor]) -> str:
     if visitor and visitor.visits > 1:
         since = visitor.first_seen.astimezone().date()
         remarks.append(f"visitor {visitor.id}, {visitor.visits} visits since {since}")
-    return "; ".join(filter(None, remarks))
+    return "; ".join(filter(None, [*remarks, f"visit {visit.id}"]))
 
 
 def as_json(

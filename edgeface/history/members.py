@@ -1,37 +1,41 @@
 """Keeping the visits with their people as models come and go. A model never deletes a visit."""
 
+import itertools
 import logging
 import sqlite3
-from collections.abc import Mapping
 
 import numpy as np
 
 from edgeface.history.session import Session
-from edgeface.model.changes import Likeness, changes, likenesses
+from edgeface.model.matching import Likeness, likenesses, successors
 from edgeface.model.model import Model
-from edgeface.model.person import Person
+from edgeface.model.person import Person, former
 
 log = logging.getLogger(__name__)
 
-ERASED = "its person was erased"
-
 
 def follow(session: Session, model: Model) -> None:
-    """Give renamed people's visits their new name, and remember the people for the next model."""
-    db, before = session.db, _remembered(session.db)
-    rename(session, changes(list(before.values()), model).renamed)
-    last = db.execute("SELECT coalesce(max(number), 0) FROM visits").fetchone()[0]
-    before = _remembered(db)
-    for new in likenesses(model):
-        old = before.pop(new.person.id, None)
-        comparable = old and old.examples.shape == new.examples.shape
-        if old and comparable and np.allclose(old.examples, new.examples, atol=1e-4):
-            continue
-        _forget(db, new.person.id)  # and with them their baselines
-        examples = len(new.examples), new.examples.tobytes()
-        row = new.person.id, new.person.name, new.kind, *examples, last if old else 0
-        db.execute("INSERT INTO members VALUES (?, ?, ?, ?, ?, ?)", row)
+    """Give the visits their people's present names, and remember the people for the next model."""
+    before, ids = list(_remembered(session.db).values()), {person.id for person in model.people}
+    moves = []
+    for old, new in zip(before, successors(before, model), strict=True):
+        person = old.person
+        if person.id in ids and not (new and new.id == person.id):  # somebody else has the name
+            taken = ids | _remembered(session.db).keys()
+            person = _rename(session, person, former(person, taken))
+        moves += [(person, new)] if new and new != person else []
+    for person, new in moves:
+        _rename(session, person, new)
+    _remember(session.db, model)
+    _claim_learnt_visits(session, model)
     forget_absent(session, model)
+
+
+def find(db: sqlite3.Connection, model: Model, person: Person) -> set[str]:
+    """The ids under which this member of `model` has visits, which may be an older name's."""
+    known = list(_remembered(db).values())
+    ids = {old.person.id: new for old, new in zip(known, successors(known, model), strict=True)}
+    return {key for key, new in ({person.id: person} | ids).items() if new == person}
 
 
 def forget_absent(session: Session, model: Model) -> None:
@@ -39,47 +43,48 @@ def forget_absent(session: Session, model: Model) -> None:
     known = {each for (each,) in session.db.execute("SELECT id FROM members")}
     for person in known - {each.id for each in model.people}:
         if not session.names("person = ? LIMIT 1", person):
-            _forget(session.db, person)
+            session.forget_member(person)
 
 
-def rename(session: Session, renamed: Mapping[Person, Person]) -> None:
-    for old, new in renamed.items():
-        if count := session.amend(
-            session.names("person = ?", old.id), person=new.id, name=new.name
-        ):
-            log.info("Stored visits of %s now belong to %s: %d.", old.id, new.id, count)
-        query = "UPDATE OR REPLACE members SET id = ?, name = ? WHERE id = ?"
-        session.db.execute(query, [new.id, new.name, old.id])
+def _rename(session: Session, old: Person, new: Person) -> Person:
+    """No member has the new id, unless they are merged, so this can be cut off and done again."""
+    if count := session.amend(session.names("person = ?", old.id), person=new.id, name=new.name):
+        log.info("Stored visits of %s now belong to %s: %d.", old.id, new.id, count)
+    query = "UPDATE OR REPLACE members SET id = ?, name = ? WHERE id = ?"
+    session.db.execute(query, [new.id, new.name, old.id])
+    return new
 
 
-def erase(session: Session, person: str) -> int:
-    _forget(session.db, person)
-    return session.delete(session.names("person = ?", person), ERASED)
+def _remember(db: sqlite3.Connection, model: Model) -> None:
+    last = db.execute("SELECT coalesce(max(number), 0) FROM visits").fetchone()[0]
+    before = _remembered(db)
+    for new in likenesses(model):
+        old, person = before.get(new.person.id), new.person
+        comparable = old and old.examples.shape == new.examples.shape
+        if not (old and comparable and np.allclose(old.examples, new.examples, atol=1e-3)):
+            db.execute("DELETE FROM members WHERE id = ?", [person.id])  # with their baselines
+            examples = len(new.examples), new.examples.tobytes()
+            row = person.id, person.name, new.kind, *examples, last if old else 0, person.key
+            db.execute("INSERT INTO members VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        elif old.person.key != person.key:
+            db.execute("UPDATE members SET key = ? WHERE id = ?", [person.key, person.id])
 
 
-def erase_removed(session: Session, model: Model, previous: Model | None, device: str) -> int:
-    """Erase whom `model` removed, and this door's visits of anybody else whom it does not know."""
-    count = 0
-    if previous:
-        latest = changes(likenesses(previous), model)
-        rename(session, latest.renamed)
-        count += sum(erase(session, person.id) for person in latest.removed)
-    follow(session, model)
-    visited = session.db.execute("SELECT DISTINCT person FROM visits WHERE person IS NOT NULL")
-    for person in {each for (each,) in visited} - {each.id for each in model.people}:
-        own = session.names("person = ? AND coalesce(device, ?) = ?", person, device, device)
-        count += session.delete(own, ERASED)
-    forget_absent(session, model)
-    return count
-
-
-def _forget(db: sqlite3.Connection, person: str) -> None:
-    db.execute("DELETE FROM members WHERE id = ?", [person])
+def _claim_learnt_visits(session: Session, model: Model) -> None:
+    """The owner said whose they are by filing them. What was corrected at the door stands."""
+    owners = itertools.chain(model.people, itertools.repeat(None))
+    for examples, person in zip(model.examples, owners, strict=False):
+        for visit in {each.origin.visit for each in examples} - {""}:
+            condition = "id = ? AND person IS NOT ? AND NOT instr(record, '\"corrected\":true')"
+            names = session.names(condition, visit, person and person.id)
+            session.label(names, person, score=None)
 
 
 def _remembered(db: sqlite3.Connection) -> dict[str, Likeness]:
-    rows = db.execute("SELECT id, name, kind, example_count, examples FROM members")
+    rows = db.execute("SELECT id, name, key, kind, example_count, examples FROM members")
     return {
-        key: Likeness(Person(key, name), kind, np.frombuffer(data, np.float32).reshape(count, -1))
-        for key, name, kind, count, data in rows
+        id: Likeness(
+            Person(id, name, key), kind, np.frombuffer(data, np.float32).reshape(count, -1)
+        )
+        for id, name, key, kind, count, data in rows
     }

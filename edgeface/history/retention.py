@@ -1,5 +1,8 @@
 """The limits of age and size: the only reasons for which a door deletes a visit by itself."""
 
+from contextlib import suppress
+
+from edgeface.history.limits import read_limits, write_limits
 from edgeface.history.session import UNDATED, Session
 from edgeface.history.settings import VisitSettings
 
@@ -12,17 +15,20 @@ def apply_limits(session: Session, device: str, own: VisitSettings) -> None:
     db = session.db
     if not session.names("1 LIMIT 1"):
         return
-    doors = {device: (days, size) for device, days, size in db.execute("SELECT * FROM doors")}
-    limits = own.max_age_days, own.max_megabytes
+    doors, limits = read_limits(session.folder), (own.max_age_days, own.max_megabytes)
     if doors.get(device) != limits:
-        db.execute("REPLACE INTO doors VALUES (?, ?, ?)", [device, *limits])
-    in_use = {each: limits if each == device else doors.get(each) for each in _devices(session)}
+        with suppress(OSError):  # a full disk must not keep old visits from making room
+            write_limits(session.folder, doors | {device: limits})
+    in_use = {
+        each: limits if each == device else doors.get(each or "") for each in _devices(session)
+    }
     if session.time_is_sure:
         db.execute(
             "UPDATE visits SET stored_s = ? - (? - running_s) WHERE stored_s = ?",
             [session.now.wall_s, session.running_s, UNDATED],
         )
-    elif session.rebooted or session.unsaved_s >= SAVE_RUNNING_TIME_S:
+    is_due = session.rebooted or session.unsaved_s >= SAVE_RUNNING_TIME_S
+    if session.clock_jumped or (is_due and not session.time_is_sure):
         session.save_running_time()
     # The visits of 0.1.0 name no door, and those of a backup may name one that never ran here.
     most_patient = max([limits, *filter(None, in_use.values())])
@@ -43,7 +49,7 @@ def _devices(session: Session) -> list[str | None]:
 def _expire(session: Session, device: str | None, days: float) -> None:
     age_s = days * DAY_S
     old = set(session.names("device IS ? AND running_s < ?", device, session.running_s - age_s))
-    if session.now.synchronized:
+    if session.clock_may_age_visits:
         old.update(
             session.names("+device IS ? AND stored_s < ?", device, session.now.wall_s - age_s)
         )

@@ -1,12 +1,15 @@
--- The index of a folder of stored visits. After a change, raise VERSION in index.py.
+-- The index of a folder of stored visits. After a change, raise VERSION in index.py, and
+-- add to the upgrade there.
 
 CREATE TABLE state (
     stamp TEXT,  -- of the folder when the index last matched it
     running_s REAL,  -- how long boards have been on with this index
     uptime_s REAL,  -- when running_s was saved
-    size_bytes INTEGER
+    size_bytes INTEGER,
+    offset_s REAL,  -- a synchronised clock less running_s. It changes when the clock jumps
+    doubted_until_s REAL DEFAULT 0  -- in running time: until then the clock ages no visit
 );
-INSERT INTO state VALUES (NULL, 0, 0, 0);
+INSERT INTO state VALUES (NULL, 0, 0, 0, NULL, 0);
 
 CREATE TABLE visits (
     number INTEGER PRIMARY KEY AUTOINCREMENT,  -- in the order of storing
@@ -50,9 +53,6 @@ CREATE TABLE visitors (
 );
 CREATE INDEX by_last_visit ON visitors (last_s);
 
--- Each door's limits, so that its visits still expire after it has been renamed or taken down.
-CREATE TABLE doors (device TEXT PRIMARY KEY, max_age_days REAL, max_megabytes REAL);
-
 -- The people of the model, and those of earlier models who still have visits.
 CREATE TABLE members (
     id TEXT PRIMARY KEY,
@@ -60,7 +60,8 @@ CREATE TABLE members (
     kind TEXT,
     example_count INTEGER,
     examples BLOB,
-    since INTEGER  -- the last visit before their features changed
+    since INTEGER,  -- the last visit before their features changed
+    key TEXT DEFAULT ''
 );
 
 -- How well a door knew a member at first, which outlasts the visits that it came from.

@@ -6,10 +6,11 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from edgeface.files import write_private
+from edgeface.files import remove_stale_drafts, write_private
 from edgeface.history import stored
 from edgeface.history.clock import Moment
 from edgeface.history.stored import StoredVisit
+from edgeface.model.person import Person
 
 log = logging.getLogger(__name__)
 
@@ -17,16 +18,30 @@ BLOCK_BYTES = 4096  # a file takes whole blocks of the card
 ROW_BYTES = 2048  # at most, for a visit's share of the index
 UNDATED = math.inf
 CLOCK_SLACK_S = 3600.0
+AFTER_A_START_S = 86_400.0
 
 
 class Session:
     def __init__(self, db: sqlite3.Connection, folder: Path, now: Moment) -> None:
         self.db, self.folder, self.now = db, folder, now
         self._touched_visitors: set[str | None] = set()
-        saved_s, uptime_s = db.execute("SELECT running_s, uptime_s FROM state").fetchone()
+        query = "SELECT running_s, uptime_s, offset_s, doubted_until_s FROM state"
+        saved_s, uptime_s, offset_s, self._doubted_until_s = db.execute(query).fetchone()
         self.rebooted = now.uptime_s < uptime_s
         self.unsaved_s = now.uptime_s - (0 if self.rebooted else uptime_s)
         self.running_s = saved_s + self.unsaved_s  # never gains on real time
+        ahead_s = 0 if offset_s is None else now.wall_s - self.running_s - offset_s
+        self.clock_jumped = now.synchronized and ahead_s > CLOCK_SLACK_S
+        if self.clock_jumped:
+            # Just after a start the board may simply have been off, which takes less proof.
+            was_off = self.rebooted or now.uptime_s < CLOCK_SLACK_S
+            until_s = self.running_s + (min(ahead_s, AFTER_A_START_S) if was_off else ahead_s)
+            self._doubted_until_s = max(self._doubted_until_s, until_s)
+
+    @property
+    def clock_may_age_visits(self) -> bool:
+        """A time server can be wrong, so a jump ahead counts only once it has lasted."""
+        return self.now.synchronized and self.running_s >= self._doubted_until_s
 
     @property
     def time_is_sure(self) -> bool:
@@ -72,12 +87,25 @@ class Session:
             self._relist(name)
         return len(names)
 
+    def label(self, names: Iterable[str], person: Person | None, **changes: object) -> int:
+        """Say whom these visits show. None is a stranger."""
+        if person:
+            changes |= {"outcome": "recognized", "person": person.id, "name": person.name}
+            changes |= {"visitor": None, "features": None}
+        else:
+            changes |= {"outcome": "stranger", "person": None, "name": None}
+        return self.amend(names, reason=None, **changes)
+
+    def forget_member(self, person_id: str) -> None:
+        self.db.execute("DELETE FROM members WHERE id = ?", [person_id])
+
     def catch_up(self) -> None:
         stored.remove_drafts(self.folder)
         found, listed = stored.visit_names(self.folder), set(self.names("1"))
         for name in listed - found:
             self._unlist(name)
         for name in self.names("record IS NULL"):
+            remove_stale_drafts(self.folder / name)
             self._relist(name)
         for name in sorted(found - listed):
             if visit := self._read(name):
@@ -93,6 +121,9 @@ class Session:
     def save_running_time(self) -> None:
         query = "UPDATE state SET running_s = ?, uptime_s = ?"
         self.db.execute(query, [self.running_s, self.now.uptime_s])
+        if self.now.synchronized:
+            query = "UPDATE state SET offset_s = ?, doubted_until_s = ?"
+            self.db.execute(query, [self.now.wall_s - self.running_s, self._doubted_until_s])
 
     def names(self, condition: str, *values: object) -> list[str]:
         """The folders of the visits that meet a condition in SQL."""

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from edgeface.section import Section
 
+MAX_MEGABYTES = 10_000
+
 
 class VisitSettings(Section):
     enabled: bool = Field(
@@ -16,7 +18,7 @@ class VisitSettings(Section):
         default=14.0, gt=0, le=3650, description="Older visits are deleted."
     )
     max_megabytes: float = Field(
-        default=100.0, gt=0, le=10_000, description="Beyond this, the oldest are deleted."
+        default=100.0, gt=0, le=MAX_MEGABYTES, description="Beyond this, the oldest are deleted."
     )
     folder: Path | None = Field(
         default=None, description="Where they are kept. Unset, `visits` beside the model."

@@ -47,7 +47,8 @@ class Calibration:
     def verdict(
         self, scores: Array, crowding: float = 0.0, extra_deviations: float = 0.0
     ) -> Verdict:
-        members = len(self.reject)
+        if not (members := len(self.reject)):
+            return STRANGER
         ranks = self.standardise(scores)
         best = int(ranks.argmax())
         needed = self.needed(crowding)[best] + extra_deviations * self.deviation[best]

@@ -3,33 +3,40 @@
 import hashlib
 import io
 import json
+import os
 import re
-import struct
 import zipfile
+from collections.abc import Mapping
 from dataclasses import asdict, replace
+from itertools import chain, repeat
 from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 
 from edgeface.errors import EdgefaceError
-from edgeface.files import HEAD_BYTES, check_own, write_private
+from edgeface.files import HEAD_BYTES, check_own, remove_stale_drafts, write_private
 from edgeface.media.types import Array
 from edgeface.model.decision import Calibration
+from edgeface.model.examples import Example, Examples
 from edgeface.model.guard import guarded
+from edgeface.model.manifest import (
+    HEADER,
+    ID_LENGTH,
+    MAGIC,
+    MANIFEST,
+    MAX_MODEL_BYTES,
+    Manifest,
+    Origin,
+)
 from edgeface.model.model import Model
-from edgeface.model.person import Person
 from edgeface.model.pipeline import Pipeline
 from edgeface.model.recipes import Recipe
-from edgeface.model.verifiers import VERIFIERS, Projection, Scorer
+from edgeface.model.verifiers import VERIFIERS, Correlation, Projection, Scorer
 from edgeface.vision.networks import Networks
 from edgeface.vision.pinned import NETWORKS
 
-MAGIC = b"edgeface"
-FORMAT_VERSION = 2  # added liveness. Format 1 reads as a recipe without it
-HEADER = struct.Struct("<8sI32s")  # magic, format version, SHA-256 of all that follows
-MAX_MODEL_BYTES = 128 * 2**20
-ID_LENGTH = 12
+FORMAT_VERSION = 3  # added inner ids and examples. Format 2 added liveness
 STORED_THRESHOLDS = ("mean", "deviation", "accept", "reject")  # the rest come from the crowd
 UPGRADE = "Upgrade edgeface here: run scripts/install from the newer checkout."
 
@@ -60,45 +67,78 @@ def _was_a_model(head: bytes) -> bool:
 
 def save_model(model: Model, path: Path) -> str:
     """Returns the model's id."""
+    content = model_bytes(model)
+    try:
+        remove_stale_drafts(path.parent)
+        write_private(path, content)
+    except OSError as error:
+        raise EdgefaceError(f"Cannot write the model to {path}: {error.strerror}.") from None
+    return id_of(content)
+
+
+def id_of(content: bytes) -> str:
+    return HEADER.unpack_from(content)[2].hex()[:ID_LENGTH]
+
+
+def model_bytes(model: Model) -> bytes:
+    concerns = {person.id: model.concern(member) for member, person in enumerate(model.people)}
     manifest = {
         "recipe": asdict(model.recipe),
         "strictness": model.strictness,
-        "people": [asdict(person) for person in model.people],
+        "people": [_without_blanks(vars(person)) for person in model.people],
         "face_counts": model.face_counts,
+        "origins": [
+            [_without_blanks(vars(each.origin)) | {"weights": each.origin.weights} for each in own]
+            for own in model.examples
+        ],
+        "concerns": _without_blanks(concerns),
     }
+    parts = {part: vars(arrays) for part, arrays in vars(model.scorer).items() if arrays}
+    parts["calibration"] = {key: getattr(model.calibration, key) for key in STORED_THRESHOLDS}
+    if vectors := [each.vectors for own in model.examples for each in own]:
+        parts["examples"] = {"vectors": np.concatenate(vectors, dtype=np.float16)}
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as entries:  # a bare ZipInfo keeps the time out of the id
-        entries.writestr(zipfile.ZipInfo("manifest.json"), json.dumps(manifest))
+        entries.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest))
         for name in model.recipe.networks:
             entries.writestr(zipfile.ZipInfo(f"{name}.onnx"), model.pipeline.networks.weights[name])
-        parts = {part: vars(arrays) for part, arrays in vars(model.scorer).items() if arrays}
-        parts["calibration"] = {key: getattr(model.calibration, key) for key in STORED_THRESHOLDS}
         for part, arrays in parts.items():
             for name, array in arrays.items():
                 with entries.open(zipfile.ZipInfo(f"{part}/{name}.npy"), "w") as entry:
                     np.save(entry, array, allow_pickle=False)
     checksum = hashlib.sha256(archive.getbuffer())
     content = HEADER.pack(MAGIC, FORMAT_VERSION, checksum.digest()) + archive.getbuffer()
-    _check_size(len(content), str(path))
+    _check_size(len(content), "The model")
+    return content
+
+
+def _without_blanks(values: Mapping[str, object]) -> dict[str, object]:
+    return {key: value for key, value in values.items() if value}
+
+
+def model_at(path: Path) -> Model | None:
+    """None if there is no sound model there."""
     try:
-        write_private(path, content)
-    except OSError as error:
-        raise EdgefaceError(f"Cannot write the model to {path}: {error.strerror}.") from None
-    return checksum.hexdigest()[:ID_LENGTH]
+        return load_model(path) if os.path.isfile(path) else None  # noqa: PTH113 (it never raises)
+    except EdgefaceError:
+        return None
 
 
 def load_model(path: Path, networks: Networks | None = None) -> Model:
     """Give `networks` to share those of a model that is already in use."""
+    return parse_model(read_model_file(path), str(path), networks)
+
+
+def read_model_file(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_MODEL_BYTES + 1)
+            return file.read(MAX_MODEL_BYTES + 1)
     except FileNotFoundError:
         raise EdgefaceError(
             f"The model {path} does not exist. Make one with `edgeface train`."
         ) from None
     except OSError as error:
         raise EdgefaceError(f"Cannot read the model {path}: {error.strerror}.") from None
-    return parse_model(content, str(path), networks)
 
 
 def parse_model(data: bytes, origin: str, networks: Networks | None = None) -> Model:
@@ -149,35 +189,61 @@ def _arrays(entries: zipfile.ZipFile, part: str) -> dict[str, Array]:
 
 
 def _assemble(entries: zipfile.ZipFile, model_id: str, networks: Networks) -> Model:
-    manifest = json.loads(entries.read("manifest.json"))
+    manifest = Manifest.of(entries, model_id)
     for name in (Path(entry).stem for entry in entries.namelist() if entry.endswith(".onnx")):
         weights = entries.read(f"{name}.onnx")
         if name not in NETWORKS or not NETWORKS[name].matches(weights):
             raise UnknownPart(f"a network, {name[:40]!a},")
         networks.add(name, weights)
     try:
-        recipe = Recipe(**manifest["recipe"])
+        recipe = Recipe(**manifest.recipe)
     except EdgefaceError:
         raise UnknownPart("a recipe") from None
     if not all(f"{name}.onnx" in entries.namelist() for name in recipe.networks):
         raise ValueError("a network is missing")
+    pipeline = Pipeline(recipe, networks)
+    examples = _examples(manifest.origins, _arrays(entries, "examples"), recipe.embedder.length)
+    if not manifest.people:
+        return replace(
+            Model.of_nobody(pipeline, manifest.strictness), id=model_id, examples=examples
+        )
     projection = None if recipe.subspace == "none" else Projection(**_arrays(entries, "projection"))
+    verifier = VERIFIERS[recipe.verifier](**_arrays(entries, "verifier"))
+    if not examples and recipe.scale and isinstance(verifier, Correlation):
+        counts = chain(manifest.face_counts, repeat(1))
+        examples = tuple(
+            (Example(Origin((float(count),)), mean[None]),)
+            for mean, count in zip(verifier.templates, counts, strict=False)
+        )
     return Model(
-        Pipeline(recipe, networks),
-        tuple(Person(**person) for person in manifest["people"]),
-        Scorer(VERIFIERS[recipe.verifier](**_arrays(entries, "verifier")), projection),
+        pipeline,
+        tuple(manifest.people),
+        Scorer(verifier, projection),
         Calibration(*itemgetter(*STORED_THRESHOLDS)(_arrays(entries, "calibration"))),
-        manifest["strictness"],
-        tuple(map(int, manifest["face_counts"])),
+        manifest.strictness,
+        tuple(manifest.face_counts),
         model_id,
+        examples,
     )
+
+
+def _examples(
+    origins: list[list[Origin]], arrays: dict[str, Array], length: int
+) -> tuple[Examples, ...]:
+    counts = [len(each.weights) for own in origins for each in own]
+    vectors = arrays.get("vectors", np.zeros(0)).reshape(sum(counts), length)
+    rows = iter(np.split(vectors, np.cumsum(counts, dtype=int)))
+    return tuple(tuple(Example(each, next(rows)) for each in own) for own in origins)
 
 
 def _check_consistency(model: Model) -> None:
     """Find now whatever would otherwise fail when somebody is at the door."""
     ids = {person.id for person in model.people if re.fullmatch("[a-z0-9-]+", person.id)}
-    if not 0 < len(ids) == len(model.people) == len(model.face_counts):
+    keys = {person.key for person in model.people}
+    if not len(ids) == len(keys) == len(model.people) == len(model.face_counts):
         raise ValueError("people's ids")
+    if 0 < len(model.examples) < len(ids) or not all(map(_is_sound, chain(*model.examples))):
+        raise ValueError("examples")
     if not all(person.name.encode() for person in model.people):
         raise ValueError("people's names")
     scores = model.scores(np.ones(model.recipe.embedder.length, np.float32))
@@ -187,3 +253,11 @@ def _check_consistency(model: Model) -> None:
         raise ValueError("scores and thresholds differ in number")
     if calibration.reject.shape != (len(ids),) or not (calibration.deviation > 0).all():
         raise ValueError("thresholds")
+
+
+def _is_sound(example: Example) -> bool:
+    """A photo's path is joined to a folder of the door's, and must stay inside it."""
+    origin, photo = example.origin, Path(example.origin.photo)
+    is_text = all(isinstance(each, str) for each in (origin.digest, origin.recording, origin.visit))
+    is_inside = not photo.is_absolute() and ".." not in photo.parts
+    return is_text and is_inside and all(0 < weight < 1e6 for weight in origin.weights)

@@ -21,7 +21,7 @@ SUNGLASSES_RANGE = (0.3, 0.8)  # bare faces hardly reach the first; the second i
 def guarded(
     calibration: Calibration, scorer: Scorer, recipe: Recipe, strictness: Strictness
 ) -> Calibration:
-    if not (scale := recipe.scale):
+    if not (scale := recipe.scale) or not len(calibration.reject):
         return calibration
     assert isinstance(scorer.verifier, Correlation)
     templates, members = scorer.verifier.templates, len(calibration.reject)
@@ -43,7 +43,12 @@ def guarded(
 
 def one_person(templates: Array, scale: CosineScale) -> Array:
     """For each pair of different rows, whether they are too alike to be two people."""
-    crowded = scale.per_crowding * np.maximum(crowding(templates), scale.adult_crowding)
-    alike = templates @ templates.T - crowded - crowded[:, None] >= scale.one_person_over_crowd
+    alike = margins_over_crowd(templates, templates, scale) >= scale.one_person_over_crowd
     np.fill_diagonal(alike, False)
     return alike
+
+
+def margins_over_crowd(rows: Array, columns: Array, scale: CosineScale) -> Array:
+    """The cosines of each pair, less what faces as crowded as theirs reach by chance."""
+    left, right = (np.maximum(crowding(each), scale.adult_crowding) for each in (rows, columns))
+    return rows @ columns.T - scale.per_crowding * (left[:, None] + right)

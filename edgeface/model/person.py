@@ -1,8 +1,10 @@
 """Who a model knows."""
 
 import hashlib
+import itertools
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from typing import Literal
 
 from edgeface.errors import EdgefaceError
@@ -18,6 +20,22 @@ RESERVED_IDS = {"nobody", "none", "stranger", "strangers", "unavailable", "unkno
 class Person:
     id: str  # ASCII, unique in the model, and safe in a topic or a file name
     name: str  # as the owner wrote it
+    key: str = field(default="", compare=False)  # the inner id, which outlasts any name
+    # What was done at the door, and so outlasts a sync:
+    added_here: bool = field(default=False, compare=False)
+    former_ids: tuple[str, ...] = field(default=(), compare=False)  # renamed from these
+    merged_keys: tuple[str, ...] = field(default=(), compare=False)  # took these people in
+
+
+def short_hash(*parts: str) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+
+
+def former(person: Person, taken_ids: Collection[str]) -> Person:
+    """How somebody whom the door no longer knows is called, once another has their name."""
+    suffixes = itertools.chain(["former"], (f"former-{number}" for number in itertools.count(2)))
+    suffix = next(each for each in suffixes if f"{person.id[:50]}-{each}" not in taken_ids)
+    return Person(f"{person.id[:50]}-{suffix}", f"{person.name[:50]} ({suffix})")
 
 
 def person_named(name: str) -> Person:

@@ -22,6 +22,6 @@ def describe(model: Model) -> str:
 def _member(model: Model, member: int) -> str:
     person, needed = model.people[member], model.usual_threshold(member)
     named = f"named from score {needed:.2f}"
-    if any(person in pair for pair in model.doubles):
+    if model.concern(member) == "double":
         named = "never named, since another member has the same face"
     return f"  {person.name} ({person.id}): faces {model.face_counts[member]}, {named}"

@@ -1,7 +1,7 @@
 """Verifiers: each scores feature vectors against everybody at once. Higher is more alike."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -15,6 +15,9 @@ class Verifier(Protocol):
     def scores(self, vectors: Array) -> Array:
         """A row for each vector, a column for each person."""
 
+    def with_only(self, people: list[int]) -> Self:
+        """Without all that only the other people need."""
+
 
 @dataclass(frozen=True, eq=False)
 class Correlation:
@@ -23,6 +26,9 @@ class Correlation:
     def scores(self, vectors: Array) -> Array:
         return unit(vectors) @ self.templates.T
 
+    def with_only(self, people: list[int]) -> Self:
+        return replace(self, templates=self.templates[people])
+
 
 @dataclass(frozen=True, eq=False)
 class Euclidean:
@@ -30,6 +36,9 @@ class Euclidean:
 
     def scores(self, vectors: Array) -> Array:
         return -np.sqrt(squared_distances(vectors, self.means))
+
+    def with_only(self, people: list[int]) -> Self:
+        return replace(self, means=self.means[people])
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +51,11 @@ class NearestNeighbour:
     def scores(self, vectors: Array) -> Array:
         distances = np.array([np.abs(self.samples - vector).sum(axis=1) for vector in vectors])
         return (self.mean - np.minimum.reduceat(distances, self.starts, axis=1)) / self.deviation
+
+    def with_only(self, people: list[int]) -> Self:
+        own = [np.split(self.samples, self.starts[1:])[each] for each in people]
+        starts = np.cumsum([0, *map(len, own[:-1])])
+        return type(self)(np.concatenate(own), starts, self.mean[people], self.deviation[people])
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +73,13 @@ class Svm:
 
     def scores(self, vectors: Array) -> Array:
         return self.kernel(vectors, self.support, self.gamma) @ self.coefficients + self.intercepts
+
+    def with_only(self, people: list[int]) -> Self:
+        coefficients = self.coefficients[:, people]
+        used = coefficients.any(axis=1)
+        return type(self)(
+            self.support[used], coefficients[used], self.intercepts[people], self.gamma
+        )
 
 
 class PolynomialSvm(Svm):

@@ -36,6 +36,7 @@ def sync(
     wait_s: float,
     may_remove: MayRemove = "some",
     agrees: Callable[[str], bool] = lambda question: False,
+    replace: bool = False,
 ) -> Iterator[HostResult]:
     """Install `model` on each door. With None, roll each door back.
 
@@ -51,6 +52,7 @@ def sync(
         model_bytes=len(data),
         erase_previous=erase_previous,
         may_remove=may_remove,
+        replace=replace,
         wait_s=wait_s,
     )
 
@@ -58,7 +60,7 @@ def sync(
         try:
             return [*ssh.ask(host, request, data)][-1].text
         except NeedsConsent as removal:
-            erasing = " Their stored visits would be erased." * erase_previous
+            erasing = " Their photos and visits there would be erased." * erase_previous
             if not agrees(f"{host}: {removal}{erasing}"):
                 remedy = "Nothing was changed. If you mean it, add --yes."
                 raise EdgefaceError(f"{removal} {remedy}") from None

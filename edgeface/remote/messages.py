@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from edgeface.history.stored import StoredVisit
-from edgeface.model.file import MAX_MODEL_BYTES
+from edgeface.model.manifest import MAX_MODEL_BYTES
 
 MARK = b"edgeface: "  # starts each reply, since a login script may print as well
 MAX_REQUEST_BYTES = 50_000_000  # the ids of a million visits
@@ -30,6 +30,7 @@ class Request(JsonLine):
     model_name: str = ""
     model_bytes: Annotated[int, Field(ge=0, le=MAX_MODEL_BYTES)] = 0
     erase_previous: bool = False
+    replace: bool = False
     may_remove: MayRemove = "some"
     wait_s: float = 60.0
     known_visits: frozenset[str] = frozenset()

@@ -23,7 +23,6 @@ class Switch:
 
     settings: Settings
     models: ModelWatch
-    knows_nobody: bool = False  # by its owner's wish, and not because a model is late or lost
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The process around the daemon: its parts and its signals."""
 
+import logging
 import os
 import signal
 import sys
@@ -8,10 +9,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from edgeface import systemd
 from edgeface.control.status import Status, status_path
-from edgeface.errors import EdgefaceError
-from edgeface.service.commands import Commands, Pause, Stop, Switch
+from edgeface.errors import BadSettings, EdgefaceError
+from edgeface.household.journal import settle_if_cut_off
+from edgeface.service.commands import Commands, Pause, RereadModel, Stop, Switch
 from edgeface.service.daemon import Daemon
 from edgeface.service.log import logging_to_stderr
 from edgeface.service.memory import use_one_heap
@@ -30,6 +31,8 @@ from edgeface.sources.awaited import Awaited
 if TYPE_CHECKING:
     from edgeface.service.sinks.broker import Broker
 
+log = logging.getLogger(__name__)
+
 
 class Service:
     """Runs one daemon after another: each change of the settings gets a new one."""
@@ -43,7 +46,9 @@ class Service:
         mqtt: str | None,
         device: str | None,
         realtime: bool,
+        waits: bool,
     ) -> None:
+        self._waits = waits  # for a missing model or source, since there is nobody to tell
         self._config, self._realtime, self._model_was_named = config, realtime, model is not None
         self._load = partial(
             load_settings, config, model=model, source=source, mqtt=mqtt, device=device
@@ -80,7 +85,7 @@ class Service:
         if self._config:
             lasting.append(stack.enter_context(closing(self._page(self._config, self._watch))))
         pause = stack.enter_context(closing(PauseTimer(first.settings.pause_file)))
-        switch = self._run_daemon(first, lasting, pause, awaits_source=systemd.is_service())
+        switch = self._run_daemon(first, lasting, pause, awaits_source=self._waits)
         del first  # or its model would stay in memory
         while switch:
             switch = self._run_daemon(switch, lasting, pause, awaits_source=True)
@@ -89,14 +94,11 @@ class Service:
         try:
             settings = self._load()
         except EdgefaceError as error:
-            if not systemd.is_service():
-                raise
-            print(error, file=sys.stderr)
-            sys.exit(os.EX_CONFIG)  # tells systemd that trying again will not help
+            raise BadSettings(error) from None
+        _finish_any_change(settings)
         models = ModelWatch(settings.model)
-        # Somebody at a terminal wants to hear of a typing mistake. A service has nobody to tell.
         like_a_door = self._realtime or is_live(settings.source)
-        waits = systemd.is_service() or (like_a_door and not self._model_was_named)
+        waits = self._waits or (like_a_door and not self._model_was_named)
         if models.error and not waits:
             raise EdgefaceError(models.error)
         return Switch(settings, models)
@@ -110,12 +112,10 @@ class Service:
             opener = partial(open_source, settings.source, settings.camera, realtime=self._realtime)
             source = stack.enter_context(Awaited(opener) if awaits_source else opener())
             broker = _broker(settings, self._serial, self._commands)
-            if broker and setup.knows_nobody:
-                broker.publisher.introduce(())
-            sinks = [sink for sink in (broker, _visits(settings)) if sink]
+            sinks = [sink for sink in (broker, _visits(settings, self._config)) if sink]
             for sink in reversed(sinks):
                 stack.callback(sink.close)
-            self._only_prints = not sinks and not systemd.is_service()
+            self._only_prints = not (sinks or self._waits)
             self._daemon = Daemon(
                 settings, source, setup.models, sinks + lasting, self._commands, pause=pause
             )
@@ -125,10 +125,11 @@ class Service:
             return switch
 
     def _page(self, config: Path, watch: SettingsWatch) -> Page:
-        pause, resume = (partial(self._commands.put, Pause(on)) for on in (True, False))
+        orders = RereadModel(), Pause(on=True), Pause(on=False)
+        reread, pause, resume = (partial(self._commands.put, each) for each in orders)
         return Page(
             config,
-            {"reload": watch.reload, "reopen": watch.reopen, "pause": pause, "resume": resume},
+            {"reload": watch.reload, "reread": reread, "pause": pause, "resume": resume},
         )
 
     def _status(self) -> Status:
@@ -157,10 +158,17 @@ def _broker(settings: Settings, serial: str, commands: Commands) -> "Broker | No
     return Broker(publisher, settings.home_assistant)
 
 
-def _visits(settings: Settings) -> Sink | None:
-    """The service also clears out crops that were kept before the setting was turned off."""
+def _finish_any_change(settings: Settings) -> None:
+    try:
+        settle_if_cut_off(settings.layout)
+    except (EdgefaceError, OSError) as error:
+        log.warning("A change to the household was cut off, and cannot be finished: %s", error)
+
+
+def _visits(settings: Settings, config: Path | None) -> Sink | None:
+    """Visits from before the setting was turned off still expire, by a settings file's limits."""
     visits, folder = settings.visits, settings.visits_folder
-    if not (visits.enabled or (systemd.is_service() and folder.is_dir())):
+    if not (visits.enabled or (config and folder.is_dir())):
         return None
     from edgeface.history.recorder import Recorder
     from edgeface.service.sinks.visits import VisitStore

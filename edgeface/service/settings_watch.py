@@ -51,12 +51,6 @@ class SettingsWatch:
         self._commands.put(RereadModel())
         self._reloads.put(None)
 
-    def reopen(self) -> None:
-        """Start again from the model file alone. If it is gone, the door knows nobody."""
-        models = ModelWatch(self._current.models.path)
-        self._current = Switch(self._current.settings, models, knows_nobody=models.model is None)
-        self._commands.put(self._current)
-
     def _watch(self) -> None:
         while True:
             try:

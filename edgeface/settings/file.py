@@ -23,28 +23,57 @@ from edgeface.settings.text import (
 from edgeface.sources import is_live
 
 MAX_BYTES = 64_000
+MAX_BAD_LINES = 20
 MAX_ROW = 16  # or aliases could multiply a long list by itself
 FENCE_HINT = "Delete the lines that begin with ```, which were copied along with an example."
 Schema = TypeVar("Schema", bound=Section)
 
 
+class BadFile(EdgefaceError):
+    def __init__(self, message: str, first_line: int) -> None:
+        super().__init__(message)
+        self.first_line = first_line
+
+
 def read_settings(path: Path, schema: type[Schema]) -> Schema:
+    return _parsed(_content(path), path, schema)
+
+
+def salvage_settings(path: Path, schema: type[Schema]) -> tuple[Schema | None, bool]:
+    """What the file says without its bad lines, and whether it had none."""
+    lines = _content(path).split(b"\n")
+    for dropped in range(MAX_BAD_LINES):
+        try:
+            return _parsed(b"\n".join(lines), path, schema), not dropped
+        except BadFile as error:
+            del lines[min(error.first_line, len(lines)) - 1 : error.first_line]
+        except EdgefaceError:
+            break
+    return None, False
+
+
+def _content(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
+            return file.read(MAX_BYTES + 1)
     except OSError as error:
         raise EdgefaceError(f"The settings file {path} cannot be read: {error.strerror}.") from None
+
+
+def _parsed(content: bytes, path: Path, schema: type[Schema]) -> Schema:
     if len(content) > MAX_BYTES:
         raise EdgefaceError(f"{path} is over {MAX_BYTES // 1000} kB: it is not a settings file.")
     try:
         return _Reader(schema, path.absolute().parent).parse(content)
     except BadLine as error:
-        raise EdgefaceError(f"{path}, line {error.args[0]}: {error.args[1]}") from None
+        raise BadFile(f"{path}, line {error.args[0]}: {error.args[1]}", error.args[0]) from None
     except yaml.MarkedYAMLError as error:  # its own text quotes the line, which may be a password
         lines = sorted({mark.line + 1 for mark in (error.context_mark, error.problem_mark) if mark})
         where = f"line {lines[0]}" if len(lines) == 1 else f"lines {lines[0]} to {lines[1]}"
         hint = FENCE_HINT if re.search(rb"(?m)^```", content) else QUOTE_HINT
-        raise EdgefaceError(f"{path}, {where}: this is not valid YAML. {hint}") from None
+        # A block's context is where the block began, which is seldom the line at fault.
+        at_fault = lines[-1] if "block" in (error.context or "") else lines[0]
+        raise BadFile(f"{path}, {where}: this is not valid YAML. {hint}", at_fault) from None
     except yaml.YAMLError:
         raise EdgefaceError(f"{path} is not plain text in UTF-8. Save it again as UTF-8.") from None
     except RecursionError:

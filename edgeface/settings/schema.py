@@ -8,6 +8,7 @@ from pydantic import Field, ValidationError, model_validator
 
 from edgeface.errors import EdgefaceError
 from edgeface.history.settings import VisitSettings
+from edgeface.household.layout import Layout
 from edgeface.section import first_problem
 from edgeface.settings.file import read_settings
 from edgeface.settings.mqtt import PublisherSettings
@@ -46,6 +47,11 @@ class Settings(PublisherSettings):
     @property
     def visits_folder(self) -> Path:
         return self.visits.folder or self.model.parent / "visits"
+
+    @property
+    def layout(self) -> Layout:
+        """The household's files, as far as this one door knows of them."""
+        return Layout(self.model.absolute(), (self.visits_folder.absolute(),), (self.device,))
 
     @property
     def pause_file(self) -> Path:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from edgeface.gallery.augment import cluster_variants
 from edgeface.gallery.samples import Sample, Samples, every_nth, matrix
@@ -121,6 +120,8 @@ def _svms(recipe: Recipe, vectors: Array, own: list[Array]) -> Svm:
 
 
 def _nearest_neighbour(vectors: Array, recordings: Array, own: list[Array]) -> NearestNeighbour:
+    from scipy.spatial.distance import cdist  # as with the SVMs
+
     nearest = []
     for rows in own:
         distances = cdist(vectors[rows], vectors[rows], "cityblock")

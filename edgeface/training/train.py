@@ -16,6 +16,8 @@ from edgeface.model.recipes import Strictness
 from edgeface.terminal import printable
 from edgeface.training.calibrate import calibrate_cosines
 from edgeface.training.cohort import Cohort, built_in_cohort
+from edgeface.training.conflicts import second_names
+from edgeface.training.examples import with_examples
 from edgeface.training.fit import TrainingSet, fit_scorer, training_set
 from edgeface.training.held_out import calibrate_held_out
 from edgeface.training.review import Review, members_among_strangers, review
@@ -65,7 +67,10 @@ def train(
     skipped += _without_unsorted_crops(gallery, samples, pipeline)
     _require_faces(gallery, samples, skipped + found.misfiled)
     model, data = fit_model(pipeline, samples, strictness)
-    misfiled = found.misfiled + members_among_strangers(model, samples)
+    misfiled = (
+        found.misfiled + members_among_strangers(model, samples) + second_names(model, samples)
+    )
+    model = with_examples(model, samples)
     return Training(model, review(model, data), len(samples.strangers), skipped, misfiled)
 
 

@@ -1,0 +1,164 @@
+"""The one way to change whom a door knows: check first, then change everything or nothing."""
+
+import os
+import shutil
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from edgeface.errors import EdgefaceError
+from edgeface.files import as_owner_of, locked
+from edgeface.household import full_disk
+from edgeface.household.draft import Draft
+from edgeface.household.edits import (
+    Doubtful,
+    Edit,
+    Effects,
+    EraseFormer,
+    Outdated,
+    Remove,
+    Tune,
+    Who,
+)
+from edgeface.household.expiry import forget_expired
+from edgeface.household.journal import Transaction, follow_model, settle, settle_if_cut_off
+from edgeface.household.layout import Layout
+from edgeface.household.plan import Plan, apply_edits, make_plan
+from edgeface.household.undo import keep_inverse
+from edgeface.household.upgrade import upgrade
+from edgeface.model.file import model_at
+from edgeface.model.matching import likenesses, successors
+
+ERASURES = Remove, EraseFormer
+AS_USUAL = Tune()
+# Puts a model with this id in place, and returns the devices that have confirmed that they run it.
+Handover = Callable[[Callable[[], None], str], list[str]]
+
+
+class Refused(EdgefaceError):
+    """A running door would not load the model."""
+
+
+def without_doors(put_in_place: Callable[[], None], model_id: str) -> list[str]:
+    put_in_place()
+    return []
+
+
+@dataclass(frozen=True)
+class Household:
+    layout: Layout
+    handover: Handover = without_doors
+    neighbours: Sequence["Household"] = ()  # the board's other models, which a removal reaches too
+    first: Tune = AS_USUAL  # for a model that begins at the door
+
+    def settled(self) -> Layout:
+        """Finish a change that was cut off, and take over from an older page, before reading."""
+        if self.layout.older_page_state:
+            with self._turn():
+                pass
+        settle_if_cut_off(self.layout)
+        return self.layout
+
+    def preview(self, *edits: Edit) -> Effects:
+        with self._turn():
+            return self._plan(edits).draft.effects
+
+    def change(self, *edits: Edit, agreed: Collection[str] = (), undoable: bool = False) -> Effects:
+        """Raises Doubtful unless each doubt's id or kind is `agreed`."""
+        if self.neighbours and isinstance(edits[0], Remove):
+            self._remove_next_door(edits[0], agreed)
+        with self._turn():
+            plan = self._plan(edits)
+            _require_consent(plan.draft.effects, agreed)
+            try:
+                self._apply(plan, undoable)
+            except OSError as error:
+                if not (full_disk.is_full(error) and isinstance(edits[0], ERASURES)):
+                    raise
+                self._erase_on_a_full_disk(full_disk.make_room(plan))
+            return plan.draft.effects
+
+    def _plan(self, edits: Sequence[Edit]) -> Plan:
+        draft = Draft(self.layout, self.first)
+        apply_edits(draft, edits)
+        return make_plan(draft)
+
+    def _apply(self, plan: Plan, undoable: bool = False) -> None:
+        draft, layout, change = plan.draft, self.layout, Transaction(self.layout)
+        for history in draft.histories if plan.model else ():  # it must know whom its visits are of
+            follow_model(history, layout)
+        for cache in draft.caches:
+            shutil.rmtree(cache, ignore_errors=True)
+        try:
+            change.stage(plan.model, plan.previous, plan.removals)
+            for number, photo in enumerate(draft.new_photos):
+                change.stage_photo(photo.file, f"new-{number}")
+            if undoable:
+                with as_owner_of(layout.folder):
+                    draft.effects.undo = keep_inverse(draft)
+            change.stage_steps(draft.steps)
+            draft.effects.running_at = self.handover(change.commit, draft.effects.model)
+        except Refused as refusal:
+            change.take_back()
+            raise Refused(f"{refusal} Nothing was changed.") from None
+        finally:
+            settle(layout)
+
+    def _erase_on_a_full_disk(self, plan: Plan) -> None:
+        effects = plan.draft.effects
+        try:
+            self._apply(plan)
+        except OSError:
+            effects.running_at = self.handover(full_disk.in_place(plan), effects.model)
+            full_disk.make_room(plan)  # a visit may have ended meanwhile
+
+    def _remove_next_door(self, edit: Remove, agreed: Collection[str]) -> None:
+        """First, so that a removal that is cut off can be asked for again."""
+        _require_consent(effects := self.preview(edit), agreed)
+        if not (gone := effects.person):
+            return
+        face = [each for each in likenesses(model_at(self.layout.model)) if each.person == gone]
+        for neighbour in self.neighbours:
+            model = model_at(neighbour.layout.model)
+            person = successors(face, model)[0] if face and model else None
+            is_namesake = model and any(each.id == gone.id for each in model.people)
+            if person or not is_namesake:
+                with suppress(Outdated):
+                    neighbour.change(Remove(who=Who(name=(person or gone).name)), agreed=agreed)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """One at a time, among processes and threads, and never on top of half a change."""
+        layout = self.layout
+        if os.path.isdir(layout.model):  # noqa: PTH112 (Path.is_dir raises where it may not look)
+            raise EdgefaceError(f"{layout.model} is a folder. Name the model file in it.")
+        try:
+            with locked(layout.folder):
+                settle(layout)
+                with as_owner_of(layout.folder):
+                    forget_expired(layout)
+                if layout.older_page_state:
+                    with suppress(OSError):  # a full disk must not keep anybody from being erased
+                        upgrade(draft := Draft(layout, self.first))
+                        self._apply(make_plan(draft))
+                yield
+        except OSError as error:
+            raise EdgefaceError(_explained(error, layout)) from error
+
+
+def _require_consent(effects: Effects, agreed: Collection[str]) -> None:
+    if doubts := [
+        each for each in effects.doubts if not (each.id in agreed or each.kind in agreed)
+    ]:
+        raise Doubtful(doubts)
+
+
+def _explained(error: OSError, layout: Layout) -> str:
+    if isinstance(error, PermissionError):
+        return f"Cannot write to {layout.folder}. Run this with sudo."
+    if not os.path.isdir(layout.folder):  # noqa: PTH112
+        return f"There is no folder {layout.folder}. Run scripts/install first, or give --model."
+    return (
+        f"Cannot write to {layout.folder}: {error.strerror}. The model there is unchanged. "
+        "Check the disk's free space and health, then try again."
+    )

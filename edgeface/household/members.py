@@ -1,0 +1,122 @@
+"""A model taken apart into its people, so that they can be changed, and put together again."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from edgeface.household.photos import STRANGERS
+from edgeface.media.types import Array
+from edgeface.model.decision import NEVER_NAMED
+from edgeface.model.examples import Example, Examples
+from edgeface.model.model import Model
+from edgeface.model.person import Person
+from edgeface.model.verifiers import Svm
+from edgeface.training.examples import samples_of
+from edgeface.training.train import fit_model
+
+
+@dataclass(eq=False)
+class Member:
+    person: Person
+    examples: list[Example] = field(default_factory=list)
+    # A format 1 or 2 model no longer has the faces that raised a threshold by this much.
+    raised_by: float = 0.0
+
+    @property
+    def digests(self) -> set[str]:
+        return {each.origin.digest for each in self.examples} - {""}
+
+    @property
+    def has_photos_here(self) -> bool:
+        return any(each.origin.photo for each in self.examples)
+
+
+class Members:
+    """`base` is the model that they came from."""
+
+    def __init__(self, base: Model) -> None:
+        self.base, self.pipeline, self.strictness = base, base.pipeline, base.strictness
+        count = len(base.people)
+        self.people = [
+            Member(person, list(base.examples[row]) if base.examples else [], _raised(base, row))
+            for row, person in enumerate(base.people)
+        ]
+        self.strangers = Member(STRANGERS, [each for own in base.examples[count:] for each in own])
+
+    def __iter__(self) -> Iterator[Member]:
+        return iter([*self.people, self.strangers])
+
+    def with_key(self, key: str) -> Member | None:
+        return next(
+            (each for each in self if key in (each.person.key, *each.person.merged_keys)), None
+        )
+
+    def with_id(self, person_id: str) -> Member | None:
+        return next((each for each in self if each.person.id == person_id), None)
+
+    @property
+    def can_be_refitted(self) -> bool:
+        return all(member.examples for member in self.people)
+
+    @property
+    def leaves_traces(self) -> bool:
+        """Whether the others' verifiers will still hold faces of somebody who has gone."""
+        scorer = self.base.scorer
+        is_shared = bool(scorer.projection) or isinstance(scorer.verifier, Svm)
+        return is_shared and len(self.people) < len(self.base.people) and not self.can_be_refitted
+
+    def model(self) -> Model:
+        """`base` itself if nothing has changed."""
+        base, people = self.base, tuple(member.person for member in self.people)
+        examples = (*(tuple(each.examples) for each in self.people), *self.each_stranger())
+        rows = {person.key: row for row, person in enumerate(base.people)}
+        kept = [rows.get(person.key, -1) for person in people]
+        same_faces = kept == list(range(len(rows))) and _ids(examples) == _ids(base.examples)
+        if same_faces and self.strictness == base.strictness:
+            same_people = list(map(vars, people)) == list(map(vars, base.people))
+            if same_people and self.pipeline.recipe == base.recipe:
+                return base
+            return replace(base, pipeline=self.pipeline, people=people)
+        if not people:
+            return replace(Model.of_nobody(self.pipeline, self.strictness), examples=examples)
+        if not self.can_be_refitted:
+            return replace(base.with_only(kept), people=people)
+        return self._refitted(examples)
+
+    def each_stranger(self) -> list[Examples]:
+        groups: dict[object, list[Example]] = {}
+        for example in self.strangers.examples:
+            groups.setdefault(example.origin.recording or example, []).append(example)
+        return list(map(tuple, groups.values()))
+
+    def _refitted(self, examples: tuple[Examples, ...]) -> Model:
+        people = [member.person for member in self.people]
+        model = fit_model(self.pipeline, samples_of(people, examples), self.strictness)[0]
+        counts = tuple(sum(map(_face_count, member.examples)) for member in self.people)
+        model = replace(model, examples=examples, face_counts=counts)
+        if scale := model.recipe.scale:
+            floors = [scale.accept[self.strictness] + member.raised_by for member in self.people]
+            accept = model.calibration.accept
+            accept[: len(people)] = np.maximum(accept[: len(people)], floors)
+        return model
+
+
+def vectors_of(examples: list[Example] | Examples) -> Array:
+    return np.concatenate([each.vectors for each in examples], dtype=np.float32)
+
+
+def _face_count(example: Example) -> int:
+    return len(example.vectors) if example.origin.digest else round(example.origin.weights[0])
+
+
+def _ids(examples: tuple[Examples, ...]) -> list[list[int]]:
+    return [list(map(id, own)) for own in examples if own]
+
+
+def _raised(model: Model, row: int) -> float:
+    scale, accept = model.recipe.scale, float(model.calibration.accept[row])
+    is_older = model.examples and any(not each.origin.digest for each in model.examples[row])
+    if scale and is_older and accept < NEVER_NAMED:
+        return accept - scale.accept[model.strictness]
+    return 0.0
