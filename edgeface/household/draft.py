@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from edgeface.errors import EdgefaceError
+from edgeface.gallery.folders import OTHERS_FOLDER, UNNAMED_FOLDER
 from edgeface.gallery.names import folder_for
 from edgeface.history.history import History
 from edgeface.history.stored import StoredVisit
@@ -24,8 +25,7 @@ from edgeface.model.model import Model
 from edgeface.model.person import Person
 from edgeface.model.pipeline import Pipeline
 from edgeface.model.recipes import RECIPES
-
-FRIGATE_UNSORTED = "train"
+from edgeface.training.train import FRIGATE_UNSORTED
 
 
 class Photo(NamedTuple):
@@ -135,6 +135,7 @@ class Draft:
 def new_person(name: str) -> Person:
     person = person_of(name)
     folder_for(Path(os.devnull), person.name)  # which refuses a name that no folder can have
-    if person == STRANGERS or person.name == FRIGATE_UNSORTED:
+    is_unnamed = UNNAMED_FOLDER.fullmatch(person.name) or person.name == OTHERS_FOLDER
+    if is_unnamed or person == STRANGERS or person.name == FRIGATE_UNSORTED:  # `train` skips these
         raise EdgefaceError(f"The name {name.strip()!r} is reserved. Choose another.")
     return person

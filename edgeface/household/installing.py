@@ -14,7 +14,7 @@ from edgeface.household.words import who_changed
 from edgeface.model.examples import Example
 from edgeface.model.file import load_model, parse_model
 from edgeface.model.matching import feature_kind, likenesses, successors
-from edgeface.model.person import Person
+from edgeface.model.person import Person, former
 
 DROP_EDITS = "Nothing was changed. To drop what was done at the door, add --replace."
 
@@ -71,6 +71,10 @@ def _take_over(draft: Draft, new: Members, keeps_edits: bool, bring_back: list[s
             draft.folders[pairs[before]] = folder
         elif before.has_photos_here and before in old.people and new.with_id(before.person.id):
             draft.vacated.append(folder)
+    for member in new.people:  # back again, to photos that had made way for a namesake's
+        set_aside = draft.stored_folders.get(former(member.person, ()).id)
+        if set_aside and member.has_photos_here and member not in pairs.values():
+            draft.folders[member] = set_aside
     effects.in_file = {ids[member]: heir.person for member, heir in heirs.items()}
     _report(draft, old, pairs)
 

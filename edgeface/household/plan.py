@@ -112,9 +112,5 @@ def _move_folders(draft: Draft) -> None:
         steps.put_in.append((stage / f"folder-{number}", target))
     for number, photo in enumerate(draft.new_photos):
         own = draft.folders.get(photo.owner)
-        place = (
-            moves.get(folder, folder)
-            if folder
-            else layout.gallery / folder_name(photo.owner.person)
-        )
+        place = moves.get(own, own) if own else layout.gallery / folder_name(photo.owner.person)
         steps.put_in.append((stage / f"new-{number}", place / photo.path))

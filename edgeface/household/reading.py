@@ -9,7 +9,7 @@ from edgeface.gallery.collect import collect
 from edgeface.gallery.folders import scan_gallery
 from edgeface.gallery.reader import Reader
 from edgeface.household.edits import Skipped
-from edgeface.household.members import Member, Members
+from edgeface.household.members import Member, Members, vectors_of
 from edgeface.household.photos import STRANGERS
 from edgeface.model.examples import Example
 from edgeface.training.examples import examples_of, stranger_examples
@@ -25,13 +25,14 @@ def read_examples(
         for name, file in files.items():
             (folder / name).symlink_to(file.absolute())
         gallery = scan_gallery(Path(scratch))
-        reader = Reader(gallery, pipeline, thumbnails=True)
+        reader = Reader(gallery, pipeline, thumbnails=True)  # which also bypasses the cache
         takes = reader.takes(next(iter(gallery.members.values())), {}, augment=False)
+        known = {each.person: vectors_of(each.examples) for each in members.people if each.examples}
         if member.person == STRANGERS:
             found = collect(pipeline.recipe.embedder, {}, takes)
             groups = stranger_examples(found.samples.strangers, folder)
         else:
-            found = collect(pipeline.recipe.embedder, {member.person: takes}, [])
+            found = collect(pipeline.recipe.embedder, {member.person: takes}, [], known)
             groups = [examples_of(found.samples.members[member.person], folder)]
     notes = reader.skipped + found.unused + found.misfiled
     skipped = [

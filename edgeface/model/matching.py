@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -38,7 +39,8 @@ def successors(before: Sequence[Likeness], after: Model) -> list[Person | None]:
     by_key = {key: each for each in after.people for key in (*each.merged_keys, each.key) if key}
     found = [by_key.get(old.person.key) for old in before]
     same_face, other_face = _compare(before, after)
-    same_name = np.equal.outer([old.person.id for old in before], [n.id for n in after.people])
+    pairs = product(before, after.people)
+    same_name = np.array([a.person.id == b.id for a, b in pairs], bool).reshape(same_face.shape)
     ranks = np.where(same_face > 0, 1 + same_face + SAME_NAME_BONUS * same_name, 0.0)
     ranks = np.maximum(ranks, same_name & ~other_face)
     for row, column in sorted(np.argwhere(ranks).tolist(), key=lambda at: -ranks[at[0], at[1]]):

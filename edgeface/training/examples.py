@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from edgeface.gallery.cache import file_digest
 from edgeface.gallery.samples import Sample, Samples, every_nth, matrix
 from edgeface.model.examples import Example, Examples
 from edgeface.model.manifest import Origin
@@ -42,7 +41,7 @@ def examples_of(samples: Sequence[Sample], folder: Path | None = None) -> Exampl
         by_file[sample.file].append(sample)
     examples = []
     for file, own in by_file.items():
-        digest = file_digest(file)[:DIGEST_LENGTH]
+        digest = own[0].digest[:DIGEST_LENGTH]
         origin = Origin(
             tuple(round(sample.weight, 3) for sample in own),
             digest,

@@ -25,7 +25,7 @@ class Running:
         env = os.environ | {"RUNTIME_DIRECTORY": str(folder)} | (env or {})
         env |= {"NOTIFY_SOCKET": f"@{name}"} if service else {}
         with self._out.open("w") as out, self._err.open("w") as err:
-            command = [needs.EDGEFACE, "run", *map(str, arguments)]
+            command = [needs.EDGEFACE, "run", *map(str, arguments), *["--wait"] * service]
             self.process = subprocess.Popen(command, stdout=out, stderr=err, env=env)
 
     @property

@@ -5,9 +5,28 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from edgeface.errors import EdgefaceError
+from edgeface.household.edits import EVERY_DOUBT, Install, RollBack
+from edgeface.household.household import Household
+from edgeface.household.layout import Layout
 from edgeface.model.file import MAGIC, load_model
-from edgeface.model.install import install_file, install_model, previous_of, roll_back
+from tests.household.home import killed_after
 from tests.models import variant
+
+
+def install_model(content, origin, path):
+    Household(Layout(path)).change(Install(content=content, origin=origin), agreed=EVERY_DOUBT)
+
+
+def install_file(file, path):
+    install_model(file.read_bytes(), file.name, path)
+
+
+def roll_back(path):
+    Household(Layout(path)).change(RollBack(), agreed=EVERY_DOUBT)
+
+
+def previous_of(path):
+    return Layout(path).previous
 
 
 @pytest.fixture(scope="module")
@@ -109,8 +128,18 @@ def test_a_wrong_destination_is_explained(files, tmp_path):
         install_file(files["A"], tmp_path / "missing/model.edgeface")
 
 
-def test_a_photo_is_not_replaced_by_a_model(tmp_path, files):
+def test_a_photo_is_not_replaced_by_a_model(edgeface, tmp_path, files):
     (photo := tmp_path / "photo.jpg").write_bytes(b"the only copy")
-    with pytest.raises(EdgefaceError, match="is not a model"):
-        install_file(files["A"], photo)
-    assert photo.read_bytes() == b"the only copy"
+    done = edgeface("model", "install", files["A"], "--model", photo, check=False)
+    assert "is not a model" in done.stderr and photo.read_bytes() == b"the only copy"
+
+
+def test_a_rollback_that_is_killed_at_any_step_loses_neither_model(path):
+    for steps in range(100):
+        with killed_after(steps) as died:
+            roll_back(path)
+        Household(Layout(path)).settled()
+        assert sorted(held(path)) == ["A", "B"]
+        if not died:
+            break
+    assert 3 < steps < 99

@@ -1,0 +1,83 @@
+"""Removed means removed."""
+
+import os
+import shutil
+import subprocess
+from contextlib import suppress
+
+import pytest
+
+from edgeface.household.edits import EVERY_DOUBT, DeleteVisits, Remove, RollBack, Who
+from edgeface.model.file import load_model
+from edgeface.model.weights import cache_folder
+from lab.rig import scenes
+from tests.household.home import Home, laptop
+
+BEN = Remove(who=Who(name="Benedict"))
+
+
+def test_nothing_of_them_is_left_on_the_board(tmp_path, shared):
+    home = Home(tmp_path)
+    back = Home(tmp_path, "door-back.yaml", device="back", visits={"folder": "state/back"})
+    side = Home(tmp_path, "door-side.yaml", device="side", model="state/side/model.edgeface")
+    side.layout.folder.mkdir()
+    home.sync(laptop(Adaline=0))
+    home.visit(1), home.visit(3)  # he came as a stranger first
+    home.sync(laptop(Adaline=0, Benedict=1))
+    home.sync(laptop(Adaline=0, Benedict=1, Cordelia=2))
+    side.sync(laptop(Benny=1, Cordelia=2))
+    home.add("Benedict", 1)
+    for door in (home, back, side):
+        door.visit(1), door.visit(2)
+    home.change(DeleteVisits(visits=[home.visit(1)]), undoable=True)
+    scenes.write_gallery(home.state / "gallery.before-2026-12-31_120000", {"Benji": 1, "Ada": 0})
+    scenes.write_gallery(home.state / ".edgeface-cut-off/gallery", {"Benedict": 1})
+    scenes.write_gallery(home.layout.thumbnails, {"of": 1})
+    (cached := cache_folder() / "features/any/features.npz").parent.mkdir(parents=True)
+    cached.touch()
+    face = home.model.examples[1][0].vectors.tobytes()
+
+    done = home.change(BEN)
+    stored = home.stored()
+    assert not any(each in stored.lower() for each in (b"benedict", b"benny", b"benji"))
+    assert face not in stored and not cached.exists() and done.visits_deleted == 3
+    assert (home.visitors(), back.visitors()) == ([None, "Cordelia"], ["Cordelia"])
+    assert (side.names(), side.visitors()) == (["Cordelia"], ["Cordelia"])
+    assert len(list(home.state.rglob("*.jpg"))) == 4 + 5  # those visits, and Ada's older photos
+    home.change(RollBack(), agreed=EVERY_DOUBT)
+    assert home.names() == ["Adaline"]
+
+
+def test_a_namesake_at_another_door_stays(home):
+    side = Home(home.folder, "door-side.yaml", device="side", model="side/model.edgeface")
+    side.layout.folder.mkdir()
+    side.sync(laptop(Benedict=3))
+    home.change(BEN)
+    assert side.names() == ["Benedict"]
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    mount = ["mount", "-t", "tmpfs", "-o", "size=40m", "tmpfs", tmp_path]
+    if not shutil.which("mount") or subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("needs the right to mount a small disk")
+    yield tmp_path
+    subprocess.run(["umount", "--lazy", tmp_path], check=True)
+
+
+@pytest.mark.parametrize("has_previous", [False, True])
+def test_a_full_disk_does_not_keep_anybody_from_being_erased(small_disk, shared, has_previous):
+    home = Home(small_disk)
+    for people in [{"Benedict": 1}] * has_previous + [{"Adaline": 0, "Benedict": 1}]:
+        home.sync(content := laptop(**people))
+    home.visit(1), home.visit(0)
+    with suppress(OSError), (small_disk / "filler").open("wb", buffering=0) as filler:
+        while filler.write(os.urandom(4096)):
+            pass
+    os.utime(home.history.folder)  # as after a visit that could not be stored
+    assert home.visitors() == ["Benedict", "Adaline"]
+    assert not home.change(BEN).may_return
+    assert [person.name for person in load_model(home.layout.model).people] == ["Adaline"]
+    assert home.visitors() == ["Adaline"] and b"benedict" not in home.stored().lower()
+    (small_disk / "filler").unlink()
+    assert [person.name for person in home.sync(content).left_out] == ["Benedict"]
