@@ -105,10 +105,11 @@ def _keep_faces(
     in_file = {member: member.examples for member in new.people}
     is_rollback = isinstance(draft.installed, Path)  # whose photos at the door may be gone by now
     for member in new:
+        is_outdated = is_rollback and member in (*pairs.values(), new.strangers)
         member.examples = [
             each
             for each in member.examples
-            if each.origin.visit not in named_here and not (is_rollback and each.origin.photo)
+            if each.origin.visit not in named_here and not (is_outdated and each.origin.photo)
         ]
     for before, member in [*pairs.items(), (old.strangers, new.strangers)]:
         examples = added[before] if member in new else before.examples
