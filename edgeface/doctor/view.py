@@ -29,10 +29,10 @@ REMEDIES = {
     "overexposed": "Shade the spot where people stop, or dim the lamp.",
     "partly out of the picture": "Tilt the camera, or move it back.",
     "blurred": "Clean and focus the lens, and add light so that the exposure gets shorter.",
-    "face covered": "Take off the mask or the sunglasses, and run this again.",
+    "face covered": "Take off the mask or the sunglasses.",
     "turned away": "Mount the camera at eye height, where people look: by the bell or the lock.",
 }
-OTHER_REMEDY = "Stand where visitors stop, face the camera, and run this again."
+OTHER_REMEDY = "Stand where visitors stop, and face the camera."
 
 
 @dataclass(frozen=True)
