@@ -26,6 +26,7 @@ class Add(Value, frozen=True):
     do: Literal["add"] = "add"
     who: Who
     files: list[Path]
+    optional: bool = False  # one of many, which is passed over if it has no usable face
 
 
 class Learn(Value, frozen=True):

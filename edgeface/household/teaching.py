@@ -27,7 +27,9 @@ def add(draft: Draft, edit: Add) -> None:
     unread = [file for file in edit.files if not (file.is_dir() or is_media(file))]
     draft.effects.skipped += [Skipped(file=each.name, reason="not a photo") for each in unread]
     if not teach(draft, member, {name: file for name, file in files.items() if file not in unread}):
-        raise _nothing_usable(draft)
+        if not edit.optional:
+            raise _nothing_usable(draft)
+        draft.effects.skipped.append(Skipped(file=member.person.name, reason="no usable face"))
     draft.effects.person = member.person
 
 
