@@ -17,10 +17,12 @@ from pydantic import BaseModel, Field, ValidationError
 from edgeface.control.status import Status
 
 ANSWER_S = 5.0
+RELOAD_S = 60.0  # a new camera and a new broker are tried first
 MAX_LINE_BYTES = 64_000
 CREDENTIALS = struct.Struct("iII")  # pid, uid, gid
 
-# `reload` is for the settings, and `reread` for the model alone.
+# `reread` is for the model alone. `reload` is for the settings, and is answered once the door runs
+# with them or has refused them.
 Ask = Literal["status", "picture", "reload", "reread", "pause", "resume"]
 
 
@@ -29,7 +31,7 @@ class Question(BaseModel, frozen=True, defer_build=True):
     side_px: int = Field(default=960, ge=16)  # a larger picture is scaled down to this
 
 
-class Somebody(BaseModel, frozen=True, defer_build=True):
+class SeenPerson(BaseModel, frozen=True, defer_build=True):
     outcome: str
     name: str | None
     reason: str | None = None  # why they are `unsure`
@@ -38,8 +40,8 @@ class Somebody(BaseModel, frozen=True, defer_build=True):
 
 class Answer(BaseModel, frozen=True, defer_build=True):
     status: Status
-    present: list[Somebody]
-    faces: list[Somebody] = []  # in the picture
+    present: list[SeenPerson]
+    faces: list[SeenPerson] = []  # in the picture
     jpeg: bytes = Field(default=b"", exclude=True, repr=False)
 
 
@@ -62,7 +64,7 @@ def ask(config: Path, question: Question) -> Answer | None:
     """None unless a daemon runs with this settings file."""
     try:
         with socket.socket(socket.AF_UNIX) as daemon, daemon.makefile("rb") as replies:
-            daemon.settimeout(ANSWER_S)
+            daemon.settimeout(RELOAD_S if question.ask == "reload" else ANSWER_S)
             daemon.connect(address(config))
             if not is_trusted(daemon):
                 return None

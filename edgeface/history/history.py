@@ -78,7 +78,7 @@ class History:
     ) -> list[StoredVisit]:
         """Newest first, without features. For the next page, give the last one's time and id.
 
-        With `groups_as_one`, a returning stranger has only their latest visit in the selection.
+        With `groups_as_one`, a returning stranger has only their latest visit of each day.
         """
         chosen, values = selection.sql()
         query = f"SELECT record FROM visits AS this WHERE {chosen}"
@@ -89,11 +89,17 @@ class History:
             query += (
                 " AND (visitor IS NULL OR NOT EXISTS (SELECT 1 FROM visits INDEXED BY by_visitor"
                 " WHERE visitor = this.visitor AND time_s >= this.time_s"
+                " AND time_s < 0 + strftime('%s', this.time_s, 'unixepoch', 'localtime',"
+                " 'start of day', '+1 day', 'utc')"
                 f" AND (time_s > this.time_s OR id > this.id) AND {chosen}))"
             )
         query += " ORDER BY time_s DESC, id DESC LIMIT :limit"
         rows = self._rows(query, values | {"limit": -1 if limit is None else limit})
         return [StoredVisit.model_validate_json(record) for (record,) in rows]
+
+    def count(self, selection: Selection) -> int:
+        chosen, values = selection.sql()
+        return int(self._rows(f"SELECT count(*) FROM visits WHERE {chosen}", values)[0][0])
 
     def visit(self, visit_id: str) -> StoredVisit | None:
         """The whole record, which `add` can put back after a `delete`."""

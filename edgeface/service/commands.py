@@ -1,5 +1,6 @@
 """All that others may ask of the daemon. Any thread or signal handler may put one in its queue."""
 
+from concurrent.futures import Future
 from dataclasses import dataclass
 from queue import SimpleQueue
 
@@ -31,11 +32,18 @@ class SettingsChecked:
 
 
 @dataclass(frozen=True)
+class Confirm:
+    """Done once every earlier command has been obeyed."""
+
+    done: Future[None]
+
+
+@dataclass(frozen=True)
 class Pause:
     """Stop looking for `pause_hours` from now, or look again."""
 
     on: bool
 
 
-Command = Stop | RereadModel | Switch | SettingsChecked | Pause
+Command = Stop | RereadModel | Switch | SettingsChecked | Confirm | Pause
 Commands = SimpleQueue[Command]

@@ -8,12 +8,13 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
 from edgeface.control.status import Status
 from edgeface.errors import EdgefaceError
-from edgeface.service.commands import Commands, RereadModel, SettingsChecked, Switch
+from edgeface.service.commands import Commands, Confirm, RereadModel, SettingsChecked, Switch
 from edgeface.service.model_watch import ModelWatch, stamp
 from edgeface.settings.schema import Settings
 from edgeface.sources import open_source
@@ -41,26 +42,28 @@ class SettingsWatch:
         self._status, self._commands = status, commands
         self._seen = stamp(self._file) if self._file else None
         self._refused: tuple[Settings, str] | None = None
-        self._reloads: SimpleQueue[None] = SimpleQueue()
+        self._reloads: SimpleQueue[Future[None]] = SimpleQueue()
 
     def start(self) -> None:
         threading.Thread(target=self._watch, name="settings", daemon=True).start()
 
-    def reload(self) -> None:
-        """A signal handler may call this."""
+    def reload(self) -> Future[None]:
+        """A signal handler may call this. It is done when the status tells the outcome."""
         self._commands.put(RereadModel())
-        self._reloads.put(None)
+        self._reloads.put(done := Future[None]())
+        return done
 
     def _watch(self) -> None:
         while True:
             try:
-                self._reloads.get(timeout=LOOK_S)
+                done = self._reloads.get(timeout=LOOK_S)
             except Empty:
                 if self._has_changed():
                     self._examine(self._recall_refusal)
             else:
                 self._has_changed()
                 self._examine(self._apply)
+                self._commands.put(Confirm(done))
 
     def _has_changed(self) -> bool:
         seen, self._seen = self._seen, stamp(self._file) if self._file else None
@@ -81,7 +84,8 @@ class SettingsWatch:
 
     def _apply(self, settings: Settings) -> None:
         self._refused = None
-        if settings == self._current.settings:
+        # A camera in trouble may have been mended, so it is opened again at once.
+        if settings == self._current.settings and not self._status().camera_error:
             log.info("Reloaded: the settings are unchanged.")
             return
         try:

@@ -5,6 +5,7 @@ import socket
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -13,7 +14,7 @@ import cv2
 from pydantic import ValidationError
 
 from edgeface.control import channel
-from edgeface.control.channel import Answer, Ask, Question, Somebody
+from edgeface.control.channel import Answer, Ask, Question, SeenPerson
 from edgeface.door.events import FaceInView
 from edgeface.media.frame import Frame
 from edgeface.media.types import Image
@@ -27,7 +28,7 @@ PICTURE_S = 2.5  # how long a question waits for a frame
 AWAKE_S = 3.0  # how long the camera stays awake for the next question
 JPEG_QUALITY = 85
 
-Picture = tuple[Image, list[Somebody]]
+Picture = tuple[Image, list[SeenPerson]]
 
 
 class Page(Sink):
@@ -86,18 +87,19 @@ class Page(Sink):
     def _answer(self, question: Question) -> bytes:
         if self._snapshot is None:
             return b""
-        if action := self._actions.get(question.ask):
-            action()
+        action = self._actions.get(question.ask)
+        if isinstance(done := action and action(), Future):
+            done.result(channel.RELOAD_S)
         jpeg, faces = self._picture(question.side_px) if question.ask == "picture" else (b"", [])
         snapshot = self._snapshot
         present = [
-            Somebody(outcome=each.outcome, name=each.person.name if each.person else None)
+            SeenPerson(outcome=each.outcome, name=each.person.name if each.person else None)
             for each in snapshot.present
         ]
         answer = Answer(status=snapshot.status, present=present, faces=faces)
         return answer.model_dump_json().encode() + b"\n" + jpeg
 
-    def _picture(self, side_px: int) -> tuple[bytes, list[Somebody]]:
+    def _picture(self, side_px: int) -> tuple[bytes, list[SeenPerson]]:
         """Only the loop may touch a frame, so it fills the order, and this thread encodes."""
         order: SimpleQueue[Picture] = SimpleQueue()
         self._orders[order], self._awake_until_s = side_px, time.monotonic() + AWAKE_S
@@ -110,9 +112,9 @@ class Page(Sink):
         return jpeg.tobytes(), faces
 
 
-def _placed(face: FaceInView, width: int, height: int) -> Somebody:
+def _placed(face: FaceInView, width: int, height: int) -> SeenPerson:
     x, y, across, down = map(float, face.box)
-    return Somebody(
+    return SeenPerson(
         outcome=face.outcome,
         name=face.person.name if face.person else None,
         reason=face.reason,
