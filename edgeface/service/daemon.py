@@ -16,7 +16,15 @@ from edgeface.door.events import Event
 from edgeface.media.frame import DamagedFrame, Frame
 from edgeface.model.model import Model
 from edgeface.mqtt.messages import timestamp
-from edgeface.service.commands import Commands, Pause, RereadModel, SettingsChecked, Stop, Switch
+from edgeface.service.commands import (
+    Commands,
+    Confirm,
+    Pause,
+    RereadModel,
+    SettingsChecked,
+    Stop,
+    Switch,
+)
 from edgeface.service.model_watch import ModelWatch
 from edgeface.service.pause import PauseTimer
 from edgeface.service.reporter import Reporter
@@ -97,6 +105,8 @@ class Daemon:
                     self._models.poll(force=True)
                 case SettingsChecked(error):
                     self._update(settings_error=error)
+                case Confirm(done):
+                    done.set_result(None)
                 case Pause(on=True):
                     self._end_visits()
                     self._pause.begin(self._settings.home_assistant.pause_hours)
