@@ -17,12 +17,12 @@ from lab.rig.mosquitto import Mosquitto
 
 LAYERS = [
     *("media", "vision", "model", "door", "sources", "gallery", "sorting", "training"),
-    *("history", "household", "settings", "mqtt", "control", "service", "backup", "remote"),
-    *("evaluation", "doctor", "web", "demo", "cli"),
+    *("history", "household", "settings", "mqtt", "control", "service", "web", "backup"),
+    *("remote", "evaluation", "doctor", "tasks", "demo", "cli"),
 ]
 PACKAGE = needs.ROOT / "edgeface"
 NOT_AT_THE_DOOR = (
-    r"edgeface\.(training|evaluation|web|demo)"
+    r"edgeface\.(training|evaluation|web|tasks|demo)"
     r"|(sklearn|scipy|matplotlib|huggingface_hub|jinja2|starlette|uvicorn)\b"
 )
 LIST_MODULES_AT_EXIT = """

@@ -30,10 +30,10 @@ def web(context: typer.Context, config: Config = None, listen: Listen = BY_HAND)
     if context.invoked_subcommand:
         return
     try:
-        _settings(context.obj)
+        settings = _settings(context.obj)
     except EdgefaceError as error:
         raise BadSettings(error) from None
-    serve(context.obj, Address.parse(listen))
+    serve(context.obj, settings, Address.parse(listen))
 
 
 @app.command()
@@ -41,9 +41,8 @@ def password(context: typer.Context, config: Config = None) -> None:
     """Set the page's password, and log everybody out. Asks twice, or reads a line from a pipe."""
     from edgeface.files import as_owner_of
     from edgeface.web.account import MAX_PASSWORD, Account
-    from edgeface.web.places import Places
 
-    folder = Places.of(_settings(config or context.obj)).own
+    folder = _settings(config or context.obj).layout.page
     if sys.stdin.isatty():
         chosen = getpass.getpass("New password: ")
         if chosen != getpass.getpass("Once more: "):
@@ -78,13 +77,12 @@ def link(
     from edgeface.files import as_owner_of
     from edgeface.settings.schema import SERVICE_CONFIG
     from edgeface.web.account import Account
-    from edgeface.web.places import Places
     from edgeface.web.server import Address
 
     config = config or context.obj
     settings = _settings(config)
     address = Address.parse(listen or ("0.0.0.0:8443" if config == SERVICE_CONFIG else BY_HAND))
-    url, folder = address.url(settings.web), Places.of(settings).own
+    url, folder = address.url(settings.web), settings.layout.page
     print(f"The page is at {url}")
     with as_owner_of(folder):
         account = Account(folder)
@@ -94,8 +92,13 @@ def link(
 
 
 def _settings(config: Path) -> "Settings":
-    from edgeface.settings.schema import load_settings
+    """Of a broken file, the sound lines will do if they tell where the page's files are."""
+    from edgeface.settings.file import salvage_settings
+    from edgeface.settings.schema import SERVICE_CONFIG, Settings, load_settings
 
     if config.exists() and not os.access(config, os.R_OK):
         raise EdgefaceError(f"This user may not read {config}. Run this with sudo.")
+    sound = salvage_settings(config, Settings)[0]
+    if sound and (config == SERVICE_CONFIG or "model" in sound.model_fields_set):
+        return sound
     return load_settings(config)

@@ -112,7 +112,7 @@ class SettingsWatch:
         if same or self._status().camera == "missing":
             return
         try:
-            try_source(settings)
+            _require_a_picture(settings)
         except EdgefaceError as error:
             raise EdgefaceError(f"{error} {INSIST}") from None
 
@@ -129,7 +129,7 @@ class SettingsWatch:
             raise EdgefaceError(f"The new broker cannot be used. {error} {INSIST}") from None
 
 
-def try_source(settings: Settings) -> None:
+def _require_a_picture(settings: Settings) -> None:
     try:
         with open_source(settings.source, settings.camera) as source:
             deadline_s = time.monotonic() + FIRST_PICTURE_S

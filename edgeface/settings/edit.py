@@ -26,6 +26,12 @@ SECRET_KEYS = {"source", "mqtt.url", "mqtt.password"}
 Entry = tuple[yaml.Node, yaml.Node]
 
 
+class BadValue(EdgefaceError):
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(f"Nothing was saved: {key} {problem}.")
+        self.key, self.problem = key, problem
+
+
 def with_changes(settings: Settings, changes: Mapping[str, object]) -> Settings:
     """Keys are dotted, and None brings back the default."""
     values = settings.model_dump()
@@ -38,8 +44,7 @@ def with_changes(settings: Settings, changes: Mapping[str, object]) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as errors:
-        key, problem = first_problem(errors)
-        raise EdgefaceError(f"Nothing was saved: {key} {problem}.") from None
+        raise BadValue(*first_problem(errors)) from None
 
 
 def save_changes(config: Path, changes: Mapping[str, object]) -> None:
@@ -52,8 +57,8 @@ def save_changes(config: Path, changes: Mapping[str, object]) -> None:
     try:
         if _as_read(content, config.absolute().parent) != expected:
             raise EdgefaceError(
-                f"Nothing was saved: {config} is written in a way that the page cannot change"
-                " safely, such as with aliases. Edit it by hand."
+                "Nothing was saved: the settings file is written in a way that the page cannot"
+                " change safely, such as with aliases. Edit it by hand."
             )
         old = target.stat()
         with replacing(target) as file:
@@ -65,7 +70,7 @@ def save_changes(config: Path, changes: Mapping[str, object]) -> None:
                 os.fchown(file.fileno(), old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
     except OSError as error:
         raise EdgefaceError(
-            f"Nothing was saved: the page cannot write to {target.parent} ({error.strerror})."
+            f"Nothing was saved: the page cannot write the settings ({error.strerror})."
         ) from None
 
 

@@ -22,13 +22,13 @@ class PageSettings(Section):
     )
     strictness: Literal["loose", "normal", "strict"] | None = Field(
         default=None,
-        description="`loose`, `normal` or `strict`, for the models that the page trains. Unset,"
-        " that of the model in use.",
+        description="`loose`, `normal` or `strict`, for a model that begins at the door. The page"
+        " also gives it to the model in use.",
     )
     liveness: bool | None = Field(
         default=None,
-        description="Whether those models refuse photos and screens. Unset, as the model in use"
-        " does.",
+        description="Whether that model refuses photos and screens. Unset, it does if it has the"
+        " weights.",
     )
 
     @model_validator(mode="after")

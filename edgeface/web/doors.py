@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -10,31 +10,31 @@ from typing import Literal
 
 from edgeface.control import channel
 from edgeface.control.channel import Answer, Ask, Question
-from edgeface.control.instances import PATTERN
 from edgeface.control.status import Status
 from edgeface.errors import EdgefaceError
 from edgeface.settings.edit import save_changes
 from edgeface.settings.schema import Settings, load_settings
-from edgeface.web.children import Job
+from edgeface.web.processes import Job, Task
+from edgeface.web.words import door_title
 
-ADVICE_S = 5.0  # after the last look at the camera, the doctor goes home
+ADVICE_S = 5.0  # the doctor stops this long after the last look at the camera
+CONFIRMING_S = 15.0
 
 
-class Door:
+class DoorClient:
     """`settings` are the last that could be read, and `error` says why the file's could not."""
 
-    def __init__(self, config: Path, key: str = "") -> None:
-        self.config, self.key = config, key
-        self.settings = Settings(device="unknown")
+    def __init__(self, config: Path, key: str, settings: Settings) -> None:
+        self.config, self.key, self.settings = config, key, settings
         self.error: str | None = None
         self._content: bytes | None = None
-        self._saving = threading.Lock()
-        self._doctor, self._looked_s = Job("advise"), 0.0
-        self.refresh()
+        self._saving, self._advising = threading.Lock(), threading.Lock()
+        self._doctor: Job[object] | None = None
+        self._looked_s = 0.0
 
     @property
     def title(self) -> str:
-        return title_of(self.settings.device)
+        return door_title(self.settings.device)
 
     def refresh(self) -> None:
         try:
@@ -45,45 +45,57 @@ class Door:
         except (EdgefaceError, OSError) as error:
             self.error, self._content = str(error), None
 
-    def ask(self, what: Ask = "status") -> Answer | None:
-        return channel.ask(self.config, Question(ask=what))
+    def ask(self, what: Ask = "status") -> "Health":
+        return Health(self, channel.ask(self.config, Question(ask=what)))
 
-    def wait_for(self, condition: Callable[[Status], object], timeout_s: float) -> bool:
-        """Also true if the daemon is not running."""
-        deadline_s = time.monotonic() + timeout_s
-        while (answer := self.ask()) and not condition(answer.status):
+    def wait_for(self, condition: Callable[[Status], object]) -> "Health":
+        """For a while. The caller sees whether it has come true."""
+        deadline_s = time.monotonic() + CONFIRMING_S
+        while (health := self.ask()).status and not condition(health.status):
             if time.monotonic() > deadline_s:
-                return False
+                break
             time.sleep(0.05)
-        return True
+        return health
 
-    def save(self, changes: Mapping[str, object]) -> None:
-        if not changes:
-            return
+    def write(self, changes: Mapping[str, object]) -> None:
         with self._saving:
-            save_changes(self.config, changes)
+            if changes:
+                save_changes(self.config, changes)
             self.refresh()
-        self._doctor.stop()  # it has the old zone
-        if not all(key.startswith("web.") for key in changes):
-            self.ask("reload")
+        self.stop_doctor(after_s=0)  # it has the old zone
 
-    def advice(self) -> list[list[str]]:
+    def save(self, changes: Mapping[str, object]) -> "Health":
+        """Returns once the door runs with the new settings, or if it does not run at all."""
+        self.write(changes)
+        health = self.ask("reload")
+        if not health.status and self.ask().status:
+            raise EdgefaceError("The door has not taken up the change yet. See Health in Settings.")
+        if refusal := health.status and health.status.settings_error:
+            raise EdgefaceError(
+                f"The door refuses its settings, and goes on as before. {refusal} Your change waits"
+                " until that is put right."
+            )
+        return health
+
+    def advice(self) -> Sequence[tuple[str, str, str]]:
         """The doctor's latest findings. It looks only while somebody keeps asking."""
-        self._looked_s = time.monotonic()
-        if not self._doctor.error and self._doctor.start(self.config):
-            threading.Thread(target=self._dismiss_doctor, daemon=True).start()
-        return self._doctor.progress.get("findings", [])
+        with self._advising:
+            self._looked_s = time.monotonic()
+            if not self._doctor:
+                task = Task("camera").start("advise", config=self.config)
+                self._doctor = Job(task, lambda it: it.result(object))
+            return self._doctor.task.progress.findings
 
-    def _dismiss_doctor(self) -> None:
-        while (left_s := self._looked_s + ADVICE_S - time.monotonic()) > 0:
-            time.sleep(left_s)
-        self._doctor.stop()
-        self._doctor.error = None
+    def stop_doctor(self, after_s: float = ADVICE_S) -> None:
+        with self._advising:
+            if self._doctor and time.monotonic() >= self._looked_s + after_s:
+                self._doctor.stop()
+                self._doctor = None
 
 
 @dataclass(frozen=True)
 class Health:
-    door: Door
+    door: DoorClient
     answer: Answer | None
 
     @property
@@ -91,17 +103,25 @@ class Health:
         return self.answer.status if self.answer else None
 
     @property
-    def paused_until(self) -> datetime | None:
+    def paused_until(self) -> str | None:
         until = self.status and self.status.paused_until
-        return datetime.fromisoformat(until).astimezone() if until else None
+        return f"{datetime.fromisoformat(until).astimezone():%H:%M %Z}" if until else None
+
+    @property
+    def why_not_watching(self) -> str | None:
+        if self.status is None:
+            return "The door is not running."
+        if self.paused_until:
+            return f"The door is paused until {self.paused_until}."
+        return self.status.camera_error
 
     @property
     def state(self) -> tuple[Literal["good", "warn", "bad"], str]:
         status = self.status
         if status is None:
             return "bad", "Not running"
-        if until := self.paused_until:
-            return "warn", f"Paused until {until:%H:%M}"
+        if self.paused_until:
+            return "warn", f"Paused until {self.paused_until}"
         if status.camera_error:
             return "bad", "Camera trouble"
         if not status.model:
@@ -109,14 +129,3 @@ class Health:
         if status.problem or self.door.error:
             return "warn", "Needs attention"
         return ("good", "Watching") if status.camera == "ok" else ("warn", "Starting")
-
-
-def other_configs(config: Path) -> dict[str, Path]:
-    """Those that `scripts/install --door NAME` puts beside the first, by name."""
-    paths = sorted(config.parent.glob(PATTERN))
-    return {path.stem.partition("-")[2]: path for path in paths if path != config}
-
-
-def title_of(device: str) -> str:
-    words = device.replace("-", " ").replace("_", " ")
-    return words[:1].upper() + words[1:]

@@ -3,10 +3,18 @@
 import hashlib
 import re
 import socket
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from urllib.parse import urlsplit
 
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
+from starlette.responses import PlainTextResponse, RedirectResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from edgeface.service import memory
+from edgeface.web.rendering import STYLE_HASH
+from edgeface.web.site import Site
 
 LOOPBACK_NAMES = {"localhost", "127.0.0.1", "::1"}
 # What home routers put after a machine's name. Nobody outside can own one of these.
@@ -18,13 +26,49 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
+    "Content-Security-Policy": f"default-src 'none'; style-src 'self' '{STYLE_HASH}';"
+    " script-src 'self'; img-src 'self' blob: data:; connect-src 'self'; form-action 'self';"
+    " base-uri 'none'; frame-ancestors 'none'",
 }
-POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self' '{inline_style}';"
-    " img-src 'self' blob: data:; connect-src 'self'; form-action 'self'; base-uri 'none';"
-    " frame-ancestors 'none'"
+FORGED = "This request did not come from the page, or its form is too old. Reload, and try again."
+FOREIGN = (
+    "The page does not know this host name. If it is yours, add it to web.urls in the settings."
 )
 OWN_ADDRESS = re.compile(r"(\./|[a-z-]+)(\?[\w%&=+.~-]*)?(#[a-z-]+)?", re.ASCII)
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, site: Site, paths: Collection[str]) -> None:
+        self._app, self._site, self._paths = app, site, paths
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in HEADERS.items():
+                    headers.setdefault(name, value)
+                # The script could not keep from following a redirect, and would load it twice.
+                if message["status"] == 303 and "x-script" in request.headers:
+                    message["status"] = 201
+            await send(message)
+
+        await run_in_threadpool(self._site.refresh)
+        await self._admit(request)(scope, receive, with_headers)
+        memory.give_back()
+
+    def _admit(self, request: Request) -> ASGIApp:
+        scope, urls = request.scope, self._site.first.settings.web.urls
+        if not is_for_us(request, urls):
+            return PlainTextResponse(FOREIGN, 400)
+        if request.method not in ("GET", "HEAD") and not is_from_us(request, urls):
+            return PlainTextResponse(FORGED, 403)
+        last = scope["path"].rpartition("/")[2]
+        if scope["path"] not in self._paths:  # a proxy's own path may be /camera
+            scope["path"] = without_prefix(request, urls)
+        # Relative addresses need the final slash.
+        return self._app if scope["path"] else RedirectResponse(f"./{last}/", 303)
 
 
 def is_for_us(request: Request, urls: Iterable[str]) -> bool:

@@ -1,5 +1,6 @@
 """Listening: plain on loopback, and with HTTPS anywhere else."""
 
+import asyncio
 import ipaddress
 import os
 import re
@@ -9,6 +10,7 @@ import ssl
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,10 +19,10 @@ from edgeface.errors import EdgefaceError
 from edgeface.files import write_private
 from edgeface.service.memory import use_one_heap
 from edgeface.settings.page import PageSettings
+from edgeface.settings.schema import Settings
 
 CERTIFICATE_DAYS = 820  # Apple's devices refuse one that lasts longer
 RENEW_DAYS = 700
-MAX_CONNECTIONS = 200
 
 
 class Address(NamedTuple):
@@ -49,25 +51,24 @@ class Address(NamedTuple):
         return f"{'https' if self.is_encrypted(settings) else 'http'}://{host}:{self.port}/"
 
 
-def serve(config: Path, address: Address) -> None:
+def serve(config: Path, settings: Settings, address: Address) -> None:
     import uvicorn
 
-    from edgeface.web.app import App
-    from edgeface.web.home import Home
+    from edgeface.web.app import make_app
+    from edgeface.web.connections import Connections
+    from edgeface.web.site import Site
 
     use_one_heap()
     with _listening(address) as listener:
-        address, home = address._replace(port=listener.getsockname()[1]), Home(config.absolute())
-        settings = home.first.settings.web
-        certificate = None
-        if address.is_encrypted(settings):
-            certificate = settings.cert_file or own_certificate(home.places.own)
-            _check(certificate, settings.key_file)
+        address, web = address._replace(port=listener.getsockname()[1]), settings.web
+        site, certificate = Site(config.absolute(), settings), None
+        if address.is_encrypted(web):
+            certificate = web.cert_file or own_certificate(site.layout.page)
+            _check(certificate, web.key_file)
         options = uvicorn.Config(
-            App(home),
+            make_app(site, bool(certificate)),
             ssl_certfile=certificate,
-            ssl_keyfile=settings.key_file,
-            loop="asyncio",
+            ssl_keyfile=web.key_file,
             http="h11",
             ws="none",
             lifespan="off",
@@ -75,16 +76,20 @@ def serve(config: Path, address: Address) -> None:
             server_header=False,
             access_log=False,  # an address may hold the one-time link
             log_level="error",
-            limit_concurrency=MAX_CONNECTIONS,
-            timeout_graceful_shutdown=3,
         )
-        print(f"The page is at {address.url(settings)}", flush=True)
-        if not home.account.has_password:
+
+        def stop(*_: object) -> None:
+            with suppress(OSError):
+                site.drop_uploads()
+            os._exit(0)  # its tasks end with it
+
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, stop)
+        print(f"The page is at {address.url(web)}", flush=True)
+        if not site.account.has_password:
             print("It has no password yet. Run `edgeface web password`.", flush=True)
         systemd.notify("READY=1")
-        for number in (signal.SIGTERM, signal.SIGINT):  # uvicorn passes them on when it is done
-            signal.signal(number, lambda *_: os._exit(0))
-        uvicorn.Server(options).run([listener])
+        asyncio.run(Connections(uvicorn.Server(options)).serve(listener))
 
 
 def own_certificate(folder: Path) -> Path:
@@ -114,7 +119,9 @@ def own_certificate(folder: Path) -> Path:
 def _listening(address: Address) -> socket.socket:
     family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
     try:
-        return socket.create_server(address, family=family, dualstack_ipv6=address.host == "::")
+        return socket.create_server(
+            address, family=family, backlog=1024, dualstack_ipv6=address.host == "::"
+        )
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
         raise EdgefaceError(

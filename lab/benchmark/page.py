@@ -17,7 +17,7 @@ from edgeface.demo.clip import FPS, Walk, door_view
 from edgeface.demo.orl import PHOTOS, orl_photo
 from edgeface.history.history import History
 from edgeface.sources.fake import FakeCamera
-from edgeface.web.call import link
+from edgeface.web.rendering import link
 from lab.benchmark.history import median_s, year_of_visits
 from lab.benchmark.report import Report
 from lab.files import kept

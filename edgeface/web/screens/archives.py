@@ -1,89 +1,139 @@
 """Zips in and out: the gallery, and backups."""
 
-from collections.abc import AsyncIterator
-from contextlib import closing
+import os
+from collections.abc import Iterator
 from datetime import date
+from pathlib import Path
 
-from starlette.concurrency import iterate_in_threadpool
-from starlette.datastructures import UploadFile
+from starlette.background import BackgroundTask
 from starlette.responses import Response, StreamingResponse
 
-from edgeface.errors import EdgefaceError
-from edgeface.web.album import write_new
-from edgeface.web.call import Call, Routes, counted
-from edgeface.web.children import Task, download
-from edgeface.web.limits import MAX_ARCHIVE_BYTES
+from edgeface.household.edits import Effects
+from edgeface.household.words import counted, who_changed
+from edgeface.web import uploads
+from edgeface.web.changes import Change
+from edgeface.web.processes import Task
+from edgeface.web.replies import Notice, Onward, Prompt
+from edgeface.web.request import ActionReply, PageRequest
+from edgeface.web.results import RestorePreview, UnpackedGallery
+from edgeface.web.routes import Routes
+from edgeface.web.words import door_title, label, plain
 
-KEPT_BACKUP = "backup.zip"
+CHUNK_BYTES = 2**16
+SWITCHES = {"True": "on", "False": "off"}
 
 routes = Routes()
 
 
 @routes.get("backup")
-def backup(call: Call) -> Response:
-    return _download(call, "back-up", "edgeface")
+def backup(request: PageRequest) -> Response:
+    return _download(request, "backups", "edgeface")
 
 
 @routes.get("export-gallery")
-def export_gallery(call: Call) -> Response:
-    return _download(call, "export-gallery", "gallery")
+def export_gallery(request: PageRequest) -> Response:
+    return _download(request, "gallery_zip", "gallery")
 
 
-@routes.post("import-gallery", max_bytes=MAX_ARCHIVE_BYTES)
-def import_gallery(call: Call) -> Response:
-    file = _upload(call).file
-    descriptor = file.fileno()
-    file.flush()
-    with call.home.trainer.changing():
-        added = Task("import-gallery", call.home.config, descriptor=descriptor).result()
-    what = f"{counted(added['files'], 'photo')} in {counted(added['folders'], 'folder')}"
-    return call.go("people", f"Imported {what}.")
+@routes.post("import-gallery", limit=uploads.ARCHIVE)
+def import_gallery(request: PageRequest) -> ActionReply:
+    task = Task("gallery_zip").start("unpack", config=request.site.config, archive=_zip(request))
+    unpacked = task.result(UnpackedGallery)
+
+    def report(effects: Effects) -> tuple[str, str]:
+        effects.skipped[:0] = unpacked.skipped
+        new = counted(len(effects.added), "new person", "new people")
+        return "people", f"Imported {counted(effects.photos_learnt, 'photo')}, and {new}."
+
+    return Change(unpacked.edits, report).make(request)
 
 
-@routes.post("check-backup", max_bytes=MAX_ARCHIVE_BYTES)
-def check_backup(call: Call) -> Response:
-    upload, held = _upload(call), call.home.undo.begin()
-    try:
-        write_new(archive := held.folder / KEPT_BACKUP, upload.file)
-        plan = Task("restore", call.home.config, archive=archive, only_look=True).result()
-    except Exception:
-        held.discard()
-        raise
-    return call.page("restore.html", plan=plan, held=held.id)
+@routes.post("check-backup", limit=uploads.ARCHIVE)
+def check_backup(request: PageRequest) -> ActionReply:
+    site, archive = request.site, _zip(request)
+    looking = Task("backups").start("preview", config=site.config, archive=archive)
+    shown = looking.result(RestorePreview)
+    removed = {each.id: each.name for door in shown.doors for each in door.effects.left_out}
+
+    def restore(answer: PageRequest) -> ActionReply:
+        with site.changing:
+            task = Task("backups").start(
+                "restore_as_shown",
+                config=site.config,
+                archive=archive,
+                shown=shown,
+                bring_back=answer.texts("option"),
+            )
+            done = task.result(str)
+        fates = [
+            f"{name} {'is back' if key in answer.texts('option') else 'stays out'}."
+            for key, name in removed.items()
+        ]
+        lines = [*fates, *_left_to_do(shown)]
+        for status in filter(None, (door.ask().status for door in site.doors)):
+            if refusal := status.settings_error:
+                lines.append(f"The door goes on with its old settings. {plain(refusal)}")
+        return Onward("settings", Notice(f"Restored {done}.", "warn" if lines else "good", lines))
+
+    text = f"It is whole, and holds {shown.contents}. No photo or visit here is lost."
+    if shown.conflict:
+        text += (
+            f" It does not go together with what was done at the door. {plain(shown.conflict)}"
+            " Replacing drops who was added, renamed and removed there."
+        )
+    return Prompt(
+        "Restore this backup?",
+        text,
+        {"Replace and restore" if shown.conflict else "Restore": restore},
+        [*_changes(shown), *_left_to_do(shown)],
+        {key: f"Bring back {name}, who was removed here" for key, name in removed.items()},
+        action="restore",
+    )
 
 
-@routes.post("restore")
-def restore(call: Call) -> Response:
-    home = call.home
-    held = home.undo.take(call["held"], "That backup has waited too long. Choose it again.")
-    try:
-        with home.trainer.changing(then_train=False) as plan:
-            archive = held.folder / KEPT_BACKUP
-            done = Task("restore", home.config, archive=archive, only_look=False).result()
-            plan.may_drop, plan.erase, plan.renamed = set(), set(), []
-            home.trainer.save()
-    finally:
-        held.discard()
-    home.undo.forget_all()
-    home.first.ask("reload")
-    return call.go("settings", " ".join([f"Restored {done['what']}.", *done["notes"]]))
+def _changes(preview: RestorePreview) -> Iterator[str]:
+    for door in preview.doors:
+        at = f"{door_title(door.device)}: " * (len(preview.doors) > 1)
+        if people := who_changed(door.effects.model_copy(update={"left_out": []})):
+            yield at + people
+        for key, *values in door.settings:
+            old, new = (SWITCHES.get(each) or plain(each) for each in values)
+            yield f"{at}{label(key)}: {old} becomes {new}."
 
 
-def _upload(call: Call) -> UploadFile:
-    for file in call.files("archive"):
-        return file
-    raise EdgefaceError("Choose a zip file.")
+def _left_to_do(preview: RestorePreview) -> Iterator[str]:
+    for door in preview.doors:
+        at = f"{door_title(door.device)}: " * (len(preview.doors) > 1)
+        if door.to_fill_in:
+            fields = ", ".join(map(label, door.to_fill_in))
+            yield f"{at}A backup holds no passwords, so enter these again: {fields}."
+        if door.is_new:
+            yield f"{at}This door runs only once the installer has added it."
 
 
-def _download(call: Call, task: str, name: str) -> Response:
-    chunks = download(task, call.home.config)
-    first = next(chunks)  # while a failure can still be shown as one
+def _zip(request: PageRequest) -> Path:
+    return request.hold("archive", "Choose a zip file.", uploads.ARCHIVE.size_bytes)[0]
 
-    async def content() -> AsyncIterator[bytes]:
-        with closing(chunks):
-            yield first
-            async for chunk in iterate_in_threadpool(chunks):
-                yield chunk
+
+def _download(request: PageRequest, module: str, name: str) -> Response:
+    reading, writing = os.pipe()
+    pipe = os.fdopen(reading, "rb")
+    with os.fdopen(writing):
+        task = Task(module, [writing])
+    task.start("write_zip", config=request.site.config, descriptor=writing)
+    if len(first := pipe.read(CHUNK_BYTES)) < CHUNK_BYTES:
+        with pipe:
+            task.result(object)  # while a failure can still be shown as one
+
+    def content() -> Iterator[bytes]:
+        yield first
+        if not pipe.closed:
+            yield from iter(lambda: pipe.read(CHUNK_BYTES), b"")
+            task.result(object)  # a failure must not look like the end
+
+    def clear_up() -> None:
+        task.stop()
+        pipe.close()
 
     headers = {"Content-Disposition": f'attachment; filename="{name}-{date.today()}.zip"'}
-    return StreamingResponse(content(), media_type="application/zip", headers=headers)
+    return StreamingResponse(content(), 200, headers, "application/zip", BackgroundTask(clear_up))

@@ -1,191 +1,235 @@
-"""Whom the door knows, their photos, and the model that comes of them."""
+"""Whom the door knows, and their photos."""
 
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from pathlib import Path
 
 from starlette.responses import Response
 
 from edgeface.errors import EdgefaceError
 from edgeface.history.history import Selection
-from edgeface.model.person import Person
-from edgeface.web import moves
-from edgeface.web.album import STRANGERS, Folder, Photo
-from edgeface.web.call import Call, NotFound, Routes, counted, link, picture, sentence
-from edgeface.web.children import Task
-from edgeface.web.home import Home
-from edgeface.web.limits import MAX_FILE_BYTES, MAX_UPLOAD_BYTES
-from edgeface.web.records import NO_FACE, Review, Roster
+from edgeface.household import edits
+from edgeface.household.edits import Effects, Outdated, Who
+from edgeface.household.photos import STRANGERS, photo_key
+from edgeface.household.roster import Entry, Roster
+from edgeface.household.words import WHAT_STAYS, counted, what_removal_takes, who_changed
+from edgeface.model.manifest import read_manifest
+from edgeface.web import uploads
+from edgeface.web.changes import Change, skipped_lines, typed_person
+from edgeface.web.processes import Job, Task
+from edgeface.web.rendering import link
+from edgeface.web.replies import Prompt
+from edgeface.web.request import ActionReply, NotFound, PageRequest
+from edgeface.web.routes import Routes
+from edgeface.web.site import Site
 
-FIRST_PHOTOS, PAGE_SIZE = 6, 120
-EXPECTATIONS = {
-    "good": ("good", "Should be recognized reliably"),
-    "untested; add more recordings": ("warn", "Add a few more photos"),
-    NO_FACE: ("bad", "No usable photo yet"),
-}
+FIRST_PHOTOS = 6  # which leaves the forms within reach on a phone
 
-routes = Routes()
-
-
-@dataclass(frozen=True)
-class Card:
-    person: Person
-    photos: list[Photo]  # those with a problem first
-    problems: int
-    face: str | None  # a thumbnail's key
-    kind: str
-    expectation: str
+routes = Routes(overview="people")
 
 
 @routes.get("people")
-def people(call: Call) -> Response:
-    home = call.home
-    folders, roster, review = home.album.folders(), home.roster(), home.review()
-    everybody = home.members() + [STRANGERS] * (STRANGERS.id in folders)
-    return call.page(
+def people(request: PageRequest) -> Response:
+    site, roster = request.site, request.site.roster()
+    entries = [each for each in _everybody(roster) if each.person != STRANGERS or each.faces]
+    photos = [_photos(each) for each in entries]
+    ready = _with_thumbnails(site, [key for own in photos for key in list(own)[:1]])
+    if not request.is_refresh:
+        site.expect_a_change()
+    return request.page(
         "people.html",
-        cards=[_card(home, each, folders.get(each.id), roster, review) for each in everybody],
         roster=roster,
-        previous=Roster.read(home.places.previous_model),
-        review=review,
+        rows=list(zip(entries, photos, strict=True)),
+        ready=ready,
+        previous=read_manifest(site.layout.previous),
     )
 
 
 @routes.get("person")
-def person(call: Call) -> Response:
-    home, review = call.home, call.home.review()
-    card = _card(home, *_asked(call), home.roster(), review)
-    start = int(call["from"]) if re.fullmatch("[0-9]{1,6}", call["from"]) else 0
-    # At first only a few, which leaves the forms within reach on a phone.
-    end = start + (PAGE_SIZE if call["from"] else min(card.problems + FIRST_PHOTOS, PAGE_SIZE))
-    photos, onward = card.photos[start:end], str(end if call["from"] else 0)
-    return call.page(
+def person(request: PageRequest) -> Response:
+    roster = request.site.roster()
+    photos = _photos(entry := _asked(request, roster))
+    shown = list(photos)[: None if request["all"] else FIRST_PHOTOS]
+    if not request.is_refresh:
+        request.site.expect_a_change()
+    return request.page(
         "person.html",
-        card=card,
+        entry=entry,
         photos=photos,
-        shown=home.with_thumbnails(photos),
-        reasons=review.reasons,
-        more=link("person", id=card.person.id, **{"from": onward}) if card.photos[end:] else None,
+        shown=shown,
+        ready=_with_thumbnails(request.site, shown),
+        others=[each for each in roster.members if each is not entry],
     )
 
 
 @routes.get("thumbnail")
-def thumbnail(call: Call) -> Response:
-    file = call.home.places.thumbnails / f"{call['key']}.jpg"
-    if re.fullmatch("[0-9a-f]{20}", call["key"]) and file.exists():
-        return picture(file)
+def thumbnail(request: PageRequest) -> Response:
+    file = request.site.layout.thumbnails / f"{request['key']}.jpg"
+    if re.fullmatch("[0-9a-f]{20}", request["key"]) and file.exists():
+        return request.picture(file.read_bytes())
     raise NotFound("There is no such photo.")
 
 
-@routes.post("add-photos", max_bytes=MAX_UPLOAD_BYTES)
-def add_photos(call: Call) -> Response:
-    folder, files = call.home.album.folder_named(call["name"]), call.files("photos")
-    if not files:
-        raise EdgefaceError("Choose one or more photos.")
-    if any((file.size or 0) > MAX_FILE_BYTES for file in files):
-        raise EdgefaceError(f"Nothing was added: a file may have {MAX_FILE_BYTES / 1e6:g} MB.")
-    with call.home.trainer.changing():
-        call.home.album.add(folder.path, [(file.filename or "", file.file) for file in files])
-    return call.go(link("person", id=folder.person.id), f"Added {counted(len(files), 'photo')}.")
+@routes.post("add-photos", limit=uploads.PHOTOS)
+def add_photos(request: PageRequest) -> ActionReply:
+    who = named_in_form(request)
+    return adding(who, request.hold("photos", "Choose one or more photos.")).make(request)
+
+
+@routes.post("learn-again")
+def learn_again(request: PageRequest) -> ActionReply:
+    entry = _asked(request)
+    if entry.folder and entry.photos():
+        return adding(_who(entry), sorted(entry.folder.glob("[!.]*"))).make(request)
+    visits = request.site.history.visits(Selection(person=entry.person.id))
+    edit = edits.Learn(who=_who(entry), visits=[each.id for each in visits])
+    return Change([edit], added, undoable=False).make(request)
 
 
 @routes.post("remove-photo")
-def remove_photo(call: Call) -> Response:
-    home, (_, folder) = call.home, _asked(call)
-    photos = [each for each in (folder.photos() if folder else []) if each.key == call["key"]][:1]
-    if not photos:
-        raise EdgefaceError("That photo is gone already.")
-    change = home.undo.begin()
-    with home.trainer.changing() as plan:
-        text = "Photo removed." + moves.take_out(home, plan, change, [photos[0].path])
-    home.drop_thumbnails(photos)
-    return call.go(call["back"] if folder and folder.path.exists() else "people", text, change.id)
+def remove_photo(request: PageRequest) -> ActionReply:
+    entry = _asked(request)
+    if not (entry.folder and (photo := _photos(entry).get(request["key"]))):
+        raise Outdated("That photo is gone already.")
+
+    def report(effects: Effects) -> tuple[str, str]:
+        if effects.removed:
+            return "people", f"Photo removed. The door has forgotten {entry.person.name}."
+        return request.here, "Photo removed."
+
+    edit = edits.TakeOut(who=_who(entry), photos=[photo.relative_to(entry.folder).as_posix()])
+    return Change([edit], report).make(request)
 
 
 @routes.post("rename")
-def rename(call: Call) -> Response:
-    home, (old, folder) = call.home, _asked(call)
-    if folder is None or old == STRANGERS:
-        raise EdgefaceError("Only somebody with photos here can be renamed.")
-    new = home.album.renamed(call["name"])
-    if new.person.id != old.id and any(each.id == new.person.id for each in home.members()):
-        raise EdgefaceError(f"There is already somebody called {new.person.name}.")
-    with home.trainer.changing() as plan:
-        plan.may_drop |= {old.id} - {new.person.id}
-        plan.renamed.append((old, new.person))
-        home.trainer.save()
-        folder.path.rename(new.path)
-    home.undo.forget_all()  # which would bring the old name back
-    return call.go(link("person", id=new.person.id), f"{old.name} is now {new.person.name}.")
+def rename(request: PageRequest) -> ActionReply:
+    entry, name = _asked(request), typed_person(request).name
+    if name == entry.person.name:
+        raise EdgefaceError(f"They are called {name} already.")
+    text = f"{entry.person.name} is now {name}."
+    edit = edits.Rename(who=_who(entry), name=name)
+    return Change([edit], lambda done: (_screen_of(done), text)).make(request)
+
+
+@routes.post("merge")
+def merge(request: PageRequest) -> ActionReply:
+    roster = request.site.roster()
+    entry, into = _asked(request, roster), _with_key(roster, request["into"])
+    one, other = entry.person.name, into.person.name
+    edit = edits.Merge(who=_who(entry), into=_who(into))
+    text = f"Merged {one} into {other}."
+    change = Change([edit], lambda done: (_screen_of(done), text), undoable=False)
+    return Prompt(
+        f"Merge {one} into {other}?",
+        f"{other} gets the faces, photos and visits of {one}. It cannot be undone.",
+        {"Merge": change.make},
+    )
 
 
 @routes.get("remove")
-def confirm_removal(call: Call) -> Response:
-    return call.page("remove.html", person=_asked(call)[0])
+def confirm_removal(request: PageRequest) -> Response:
+    entry = _asked(request)
+    edit = edits.Remove(who=_who(entry))
+    effects = request.site.people_task("preview", edits=[edit]).result(Effects)
+    request.site.expect_a_change()
+    takes, doubts = what_removal_takes(effects), effects.doubts
+    return request.page("remove.html", entry=entry, takes=takes, stays=WHAT_STAYS, doubts=doubts)
 
 
 @routes.post("remove")
-def remove(call: Call) -> Response:
-    home, (gone, folder) = call.home, _asked(call)
-    photos = folder.photos() if folder else []
-    with home.trainer.changing() as plan:
-        plan.may_drop.add(gone.id)
-        plan.erase.add(gone.id)
-        home.trainer.save()
-        for album in (home.album, *home.album.replaced()):
-            if own := album.folders().get(gone.id):
-                album.delete(own.path)
-        visits = home.history.visits(Selection(person=gone.id), limit=None)
-        home.history.delete([visit.id for visit in visits])
-    home.undo.forget_all()
-    home.drop_thumbnails(photos)
-    return call.go("people", f"Erased the photos and visits of {gone.name}.")
+def remove(request: PageRequest) -> ActionReply:
+    site, entry = request.site, _asked(request)
 
+    def stop_making_copies() -> None:
+        site.drop_uploads()
+        if job := site.jobs.get("thumbnails"):
+            job.stop()
 
-@routes.post("train")
-def train(call: Call) -> Response:
-    """`drop` names those whom the owner saw listed, and agreed to lose."""
-    with call.home.trainer.changing() as plan:
-        plan.may_drop |= set(call.texts("drop")) & {each.id for each in call.home.without_photos()}
-        call.home.trainer.save()
-    return call.back()
+    def report(effects: Effects) -> tuple[str, str]:
+        photos = counted(effects.photos_deleted, "photo")
+        visits = counted(effects.visits_deleted, "visit")
+        return "people", f"Erased {entry.person.name}, with {photos} and {visits}."
+
+    edit, agreed = edits.Remove(who=_who(entry)), request["agreed"].split()
+    return Change([edit], report, False, stop_making_copies, agreed).make(request)
 
 
 @routes.post("roll-back")
-def roll_back(call: Call) -> Response:
-    with call.home.trainer.changing(then_train=False) as plan:
-        difference = Task("roll-back", call.home.config).result()
-        plan.may_drop &= plan.erase
-        call.home.trainer.save()
-    return call.back(f"The door is back on the previous model. {difference}")
+def roll_back(request: PageRequest) -> ActionReply:
+    def check() -> None:
+        previous = read_manifest(request.site.layout.previous)
+        request.require_as_shown(previous.id if previous else "")
+
+    def report(effects: Effects) -> tuple[str, str]:
+        return request.here, f"The door is back on the previous model. {who_changed(effects)}"
+
+    return Change([edits.RollBack()], report, False, check).make(request)
 
 
-def _asked(call: Call) -> tuple[Person, Folder | None]:
-    if folder := call.home.album.folders().get(call["id"]):
-        return folder.person, folder
-    for each in call.home.members():
-        if each.id == call["id"]:
-            return each, None
-    raise NotFound("There is no such person.")
+def named_in_form(request: PageRequest) -> Who:
+    return _who(_asked(request)) if request["person"] else typed_person(request)
 
 
-def _card(
-    home: Home, who: Person, folder: Folder | None, roster: Roster | None, review: Review
-) -> Card:
-    photos = folder.photos() if folder else []
-    sound = [photo for photo in photos if photo.key not in review.reasons]
-    doubtful = [photo for photo in photos if photo.key in review.reasons]
-    face = next(iter(home.with_thumbnails(sound[:1])), None)
-    is_known, advice = bool(roster and who in roster.people), review.advice.get(who.id)
-    if who == STRANGERS:
-        expectation = "plain", "Never given a name"
-    elif not folder:
-        expectation = "warn", "Known, but no photos here"
-    elif folder.is_left_out(roster):
-        expectation = "warn", "Left out by a sync. Remove them, or add a photo to bring them back"
-    elif home.trainer.plan.due and not (is_known and advice):
-        expectation = "plain", "Learning…"
-    elif advice == NO_FACE or (advice and roster and is_known and roster.id == review.model):
-        expectation = EXPECTATIONS.get(advice, ("warn", sentence(advice)))
-    else:
-        expectation = ("good", "Known at the door") if is_known else ("warn", "Not learnt yet")
-    return Card(who, doubtful + sound, len(doubtful), face, *expectation)
+def adding(who: Who, files: list[Path]) -> Change:
+    return Change([edits.Add(who=who, files=files)], added)
+
+
+def added(effects: Effects) -> tuple[str, str]:
+    assert effects.person
+    if not effects.photos_learnt:
+        raise EdgefaceError(" ".join(["Nothing was added.", *skipped_lines(effects.skipped)]))
+    text = f"Added {counted(effects.photos_learnt, 'photo')} of {effects.person.name}."
+    return _screen_of(effects), text
+
+
+def _screen_of(effects: Effects) -> str:
+    return link("person", id=effects.person and effects.person.id)
+
+
+def _everybody(roster: Roster) -> list[Entry]:
+    return [*roster.members, *roster.former, roster.strangers]
+
+
+def _asked(request: PageRequest, roster: Roster | None = None) -> Entry:
+    """A form names the very person that it showed. An address may have an older name."""
+    roster, wanted = roster or request.site.roster(), request["id"]
+    if request["person"]:
+        return _with_key(roster, request["person"])
+    entries = _everybody(roster)
+    found = [each for each in entries if each.person.id == wanted]
+    for entry in found or [each for each in entries if wanted in each.person.former_ids]:
+        return entry
+    raise Outdated("That person is no longer on the door.")
+
+
+def _with_key(roster: Roster, key: str) -> Entry:
+    """Somebody whom the model does not know has no key, and goes by their id."""
+    for entry in _everybody(roster):
+        if key == (entry.person.key or entry.person.id):
+            return entry
+    raise Outdated("That person changed while you were looking at them. Nothing was done.")
+
+
+def _who(entry: Entry) -> Who:
+    person = entry.person
+    return Who(name=person.id if person == STRANGERS else person.name, key=person.key)
+
+
+def _photos(entry: Entry) -> dict[str, Path]:
+    photos = {}
+    for path in entry.photos():
+        with suppress(FileNotFoundError):
+            photos[photo_key(path)] = path
+    return photos
+
+
+def _with_thumbnails(site: Site, keys: list[str]) -> set[str]:
+    """Those of the photos that have one. The others' are made in the background."""
+    sizes, folder = {}, site.layout.thumbnails
+    for key in keys:
+        with suppress(FileNotFoundError):
+            sizes[key] = (folder / f"{key}.jpg").stat().st_size
+    if len(sizes) < len(keys) and site.may_start("thumbnails"):
+        task = Task("thumbnails").start("make_thumbnails", config=site.config)
+        site.jobs["thumbnails"] = Job(task, lambda it: it.result(object))
+    return {key for key, size in sizes.items() if size}

@@ -8,99 +8,119 @@ from starlette.responses import Response
 
 from edgeface.address import shown
 from edgeface.errors import EdgefaceError
+from edgeface.household.edits import Effects, Tune
+from edgeface.model.manifest import read_manifest
 from edgeface.settings import logins
-from edgeface.settings.edit import with_changes
-from edgeface.web.call import Call, NotFound, Routes
-from edgeface.web.children import Task
-from edgeface.web.doors import Door, Health
+from edgeface.settings.edit import BadValue, with_changes
+from edgeface.web.changes import NOT_RUNNING, Change
+from edgeface.web.doors import DoorClient, Health
+from edgeface.web.processes import Job, Task
+from edgeface.web.replies import Onward
+from edgeface.web.request import ActionReply, NotFound, PageRequest
+from edgeface.web.routes import Routes
+from edgeface.web.words import label, plain
 
 STEPS = ("weights", "camera", "broker", "visits", "person")
-PAUSING_S = 5.0
 
 routes = Routes()
 
 
 @routes.get("settings")
-def settings(call: Call) -> Response:
-    return _page(call, "settings.html")
+def settings(request: PageRequest) -> Response:
+    return _page(request, "settings.html")
 
 
 @routes.get("setup")
-def setup(call: Call) -> Response:
-    if (step := call["step"] or STEPS[0]) not in STEPS:
+def setup(request: PageRequest) -> Response:
+    if (step := request["step"] or STEPS[0]) not in STEPS:
         raise NotFound("There is no such step.")
-    return _page(call, "setup.html", step=step, steps=STEPS)
+    return _page(request, "setup.html", step=step, steps=STEPS, roster=request.site.roster())
 
 
 @routes.post("save-camera")
-def save_camera(call: Call) -> Response:
-    door = call.door
-    typed = call["source"].strip(), call["camera-user"].strip(), call["camera-password"]
+def save_camera(request: PageRequest) -> Onward:
+    door = request.door
+    typed = request["source"].strip(), request["camera-user"].strip(), request["camera-password"]
     source = logins.new_source(door.settings.source, *typed)
-    changes = _changed(door, {"source": source, "camera.rotation": _number(call, "rotation")})
-    _try(door, "try-camera", changes)
+    changes = _changed(door, {"source": source, "camera.rotation": request["rotation"]})
+    verdict = _try(door, "try_camera", changes)
     door.save(changes)
-    return call.onward("Saved. The camera works.")
+    health = door.wait_for(lambda status: status.camera != "starting")
+    if health.status and health.status.camera not in ("ok", "ended"):
+        cause = health.status.camera_error or ""
+        raise EdgefaceError(f"The camera passed its test, but the door gets no picture. {cause}")
+    return _saved(request, health, verdict)
 
 
 @routes.post("save-broker")
-def save_broker(call: Call) -> Response:
-    door = call.door
-    typed = call["url"].strip(), call["username"].strip(), call["broker-password"]
+def save_broker(request: PageRequest) -> Onward:
+    door = request.door
+    typed = request["url"].strip(), request["username"].strip(), request["broker-password"]
     changes = logins.broker_changes(door.settings.mqtt, *typed)
-    changes |= _changed(door, {"device": call["device"].strip() or door.settings.device})
-    device = changes.get("device")
-    if any(other.settings.device == device for other in call.home.doors):
+    changes |= _changed(door, {"device": request["device"].strip() or door.settings.device})
+    if any(other.settings.device == changes.get("device") for other in request.site.doors):
         raise EdgefaceError("Nothing was saved: another door has that name.")
-    verdict = _try(door, "try-broker", changes) if typed[0] else "There is no broker now"
-    door.save(changes)
-    return call.onward(f"Saved. {verdict.rstrip('.')}.")
+    verdict = _try(door, "try_broker", changes) if typed[0] else "There is no broker now"
+    return _saved(request, door.save(changes), verdict)
 
 
 @routes.post("save-visits")
-def save_visits(call: Call) -> Response:
-    values: dict[str, object] = {"visits.enabled": call["keep"] == "yes"}
-    for key in ("max_age_days", "max_megabytes"):
-        if key in call.form:
-            values[f"visits.{key}"] = _number(call, key)
-    call.door.save(_changed(call.door, values))
-    return call.onward("Saved.")
+def save_visits(request: PageRequest) -> Onward:
+    values: dict[str, object] = {"visits.enabled": request["keep"] == "yes"}
+    for key in {"max_age_days", "max_megabytes"} & request.form.keys():
+        values[f"visits.{key}"] = request[key]
+    return _saved(request, request.door.save(_changed(request.door, values)))
 
 
 @routes.post("save-recognition")
-def save_recognition(call: Call) -> Response:
-    values: dict[str, object] = {"web.strictness": call["strictness"]}
-    if call["asks-liveness"]:
-        values["web.liveness"] = bool(call["liveness"])
-    call.home.first.save(_changed(call.home.first, values))
-    call.home.train_if_there_is_anybody()
-    if call.home.without_photos():
-        return call.back("Saved. It applies once the door can be trained here: see People.")
-    return call.back("Saved.")
+def save_recognition(request: PageRequest) -> ActionReply:
+    door = request.site.first
+    values: dict[str, object] = {"web.strictness": request["strictness"]}
+    if request["asks-liveness"]:
+        values["web.liveness"] = bool(request["liveness"])
+    changes = _changed(door, values)
+    web = with_changes(door.settings, changes).web
+
+    def report(_: Effects) -> tuple[str, str]:
+        door.write(changes)
+        return request.here, "Saved."
+
+    liveness = web.liveness if request["asks-liveness"] else None
+    return Change([Tune(strictness=web.strictness, liveness=liveness)], report, False).make(request)
 
 
 @routes.post("fetch-weights")
-def fetch_weights(call: Call) -> Response:
-    call.home.fetching.start(call.home.config)
-    return call.back()
+def fetch_weights(request: PageRequest) -> Onward:
+    site = request.site
+
+    def finish(task: Task) -> None:
+        try:
+            task.result(object)
+        finally:
+            site.has_weights = None
+
+    if not site.is_running("weights"):
+        site.jobs["weights"] = Job(site.people_task("use_the_weights"), finish)
+    return request.back()
 
 
 @routes.post("pause")
-def pause(call: Call) -> Response:
-    door, on = call.door, bool(call["on"])
-    if not door.ask("pause" if on else "resume"):
-        raise EdgefaceError("The door's service is not running.")
-    door.wait_for(lambda status: status.paused == on, PAUSING_S)
-    return call.back()
+def pause(request: PageRequest) -> Onward:
+    door, on = request.door, bool(request["on"])
+    door.ask("pause" if on else "resume")
+    status = door.wait_for(lambda status: status.paused == on).status
+    if not (status and status.paused == on):
+        raise EdgefaceError("The door does not answer." if status else "The door is not running.")
+    return request.back()
 
 
-def _page(call: Call, template: str, **values: object) -> Response:
-    door = call.door
-    return call.page(
+def _page(request: PageRequest, template: str, **values: object) -> Response:
+    door = request.door
+    return request.page(
         template,
         door=door,
-        health=Health(door, door.ask()),
-        roster=call.home.roster(),
+        health=door.ask(),
+        model=read_manifest(request.site.layout.model),
         source=shown(door.settings.source),
         broker=shown(door.settings.mqtt.url) if door.settings.mqtt.url else "",
         broker_user=logins.broker_user(door.settings.mqtt),
@@ -109,23 +129,27 @@ def _page(call: Call, template: str, **values: object) -> Response:
     )
 
 
-def _changed(door: Door, values: Mapping[str, object]) -> dict[str, object]:
-    def saved(key: str) -> object:
-        return reduce(getattr, key.split("."), door.settings)
+def _saved(request: PageRequest, health: Health, verdict: str = "") -> Onward:
+    sentences = (
+        "Saved.",
+        verdict and f"{plain(verdict).rstrip('.')}.",
+        NOT_RUNNING * (not health.status),
+    )
+    return request.back(" ".join(filter(None, sentences)))
 
-    return {key: value for key, value in values.items() if value != saved(key)}
 
-
-def _number(call: Call, key: str) -> float:
+def _changed(door: DoorClient, typed: Mapping[str, object]) -> dict[str, object]:
+    """The values that differ from the saved ones, as the settings read them."""
     try:
-        return float(call[key])
-    except ValueError:
-        raise EdgefaceError("Nothing was saved: a number is missing.") from None
+        new = with_changes(door.settings, typed)
+    except BadValue as error:
+        raise EdgefaceError(f"Nothing was saved: “{label(error.key)}” {error.problem}.") from None
+    pairs = {k: [reduce(getattr, k.split("."), s) for s in (door.settings, new)] for k in typed}
+    return {key: after for key, (before, after) in pairs.items() if after != before}
 
 
-def _try(door: Door, trial: str, changes: dict[str, object]) -> str:
-    with_changes(door.settings, changes)
+def _try(door: DoorClient, trial: str, changes: dict[str, object]) -> str:
     try:
-        return str(Task(trial, door.config, changes=changes).result())
+        return Task("trials").start(trial, config=door.config, changes=changes).result(str)
     except EdgefaceError as error:
         raise EdgefaceError(f"Nothing was saved. {error}") from None

@@ -1,5 +1,7 @@
-"""Who is there now, and who came."""
+"""Who is there now and who came, and naming or deleting a visit."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from datetime import date, datetime
 from functools import lru_cache
 from itertools import groupby
@@ -9,76 +11,143 @@ from starlette.responses import Response
 
 from edgeface.history.history import History, Selection
 from edgeface.history.stored import StoredVisit
-from edgeface.model.person import Person
-from edgeface.web.call import Call, NotFound, Routes, link, picture
+from edgeface.household.edits import DeleteVisits, Edit, Effects, Learn, Outdated, Who
+from edgeface.household.photos import STRANGERS
+from edgeface.household.words import counted, names
+from edgeface.model.person import Outcome, Person, short_hash
+from edgeface.web.changes import Change, typed_person
+from edgeface.web.guard import own_address
+from edgeface.web.rendering import link
+from edgeface.web.request import ActionReply, NotFound, PageRequest
+from edgeface.web.routes import Routes
 
 PAGE_SIZE = 40
-NAMELESS = [("stranger", "Strangers"), ("unsure", "Not sure who")]
+FILTERS = "day", "who", "at"
+NAMELESS: dict[Outcome, str] = {"stranger": "Strangers", "unsure": "Not sure who"}
 GONE = "That visit has been deleted, or has expired."
 
 routes = Routes()
 
 
 @routes.get("")
-def timeline(call: Call) -> Response:
-    history, who = call.home.history, call["who"]
+def timeline(request: PageRequest) -> Response:
+    history, who, after = request.site.history, request["who"], request["before"]
+    outcome = next((each for each in NAMELESS if each == who), None)
     try:
-        day = date.fromisoformat(call["day"]) if call["day"] else None
-        before = (datetime.fromisoformat(call["before"]), call["id"]) if call["before"] else None
-        selection = Selection(
-            day=day,
-            person=None if who in ("stranger", "unsure") else who,
-            outcome="stranger" if who == "stranger" else "unsure" if who == "unsure" else None,
-            device=call["at"],
-        )
-        visits = history.visits(selection, limit=PAGE_SIZE + 1, before=before, groups_as_one=True)
+        day = date.fromisoformat(request["day"]) if request["day"] else None
+        before = (datetime.fromisoformat(after), request["id"]) if after else None
+        person, device = None if outcome else who, request["at"]
+        selection = Selection(day=day, person=person, device=device, outcome=outcome)
+        found = history.visits(selection, limit=PAGE_SIZE + 1, before=before, groups_as_one=True)
     except (ValueError, OverflowError):
         raise NotFound("There is no such day.") from None
-    filters, older = {key: call[key] for key in ("day", "who", "at")}, None
-    if len(visits) > PAGE_SIZE:
-        last = visits[PAGE_SIZE - 1]
-        older = link("./", **filters, before=last.time.isoformat(), id=last.id)
-    visits = visits[:PAGE_SIZE]
+    visits, filters = found[:PAGE_SIZE], {key: request[key] for key in FILTERS}
+    last = visits[-1] if found[PAGE_SIZE:] else None
+    visitors = history.visitors({visit.visitor for visit in visits if visit.visitor})
+    returning = {key for key, visitor in visitors.items() if visitor.visits > 1}
     people, devices = _choices(history.folder, history.index.revision())
-    days = groupby(visits, lambda visit: visit.time.astimezone().date())
-    return call.page(
+    return request.page(
         "visits.html",
-        health=call.home.health(),
-        days=[(day, list(own)) for day, own in days],
-        visitors=history.visitors({visit.visitor for visit in visits if visit.visitor}),
-        whom=[(each.id, each.name) for each in people] + NAMELESS,
+        health=[door.ask() for door in request.site.doors],
+        days=[(day, list(own)) for day, own in groupby(visits, _day_of)],
+        that_day={
+            each.id: history.count(replace(selection, day=_day_of(each), visitor=each.visitor))
+            for each in visits
+            if each.visitor in returning
+        },
+        whom={each.id: each.name for each in people} | NAMELESS,
         devices=devices,
         filters=filters,
-        older=older,
+        older=last and link("./", **filters, before=last.time.isoformat(), id=last.id),
     )
 
 
 @routes.get("visit")
-def visit(call: Call) -> Response:
-    found, history = asked_visit(call), call.home.history
-    visitor = history.visitors([found.visitor]).get(found.visitor) if found.visitor else None
-    group = history.visits(Selection(visitor=found.visitor), limit=PAGE_SIZE) if visitor else []
-    return call.page(
+def visit(request: PageRequest) -> Response:
+    found = _asked(request)
+    group = _group(request, found)
+    shown = group if request["all"] else [found]
+    if not request.is_refresh:
+        request.site.expect_a_change()
+    return request.page(
         "visit.html",
-        visit=found,
-        visitor=visitor if len(group) > 1 else None,
-        group=group if call["all"] and len(group) > 1 else [],
-        members=call.home.members(),
+        visits=shown,
+        group_size=len(group),
+        shown=short_hash(*_facts(shown)),
+        pictured=shown if request["more"] else shown[:PAGE_SIZE],
+        members=[each.person for each in request.site.roster().members],
+        list=own_address(request["list"]),
     )
 
 
 @routes.get("crop")
-def crop(call: Call) -> Response:
-    crops = {str(rank): file for rank, file in enumerate(call.home.history.crops(call["id"]), 1)}
-    if file := crops.get(call["rank"] or "1"):
-        return picture(file)
+def crop(request: PageRequest) -> Response:
+    crops = enumerate(request.site.history.crops(request["id"]), 1)
+    if file := {str(rank): file for rank, file in crops}.get(request["rank"] or "1"):
+        return request.picture(file.read_bytes())
     raise NotFound(GONE)
 
 
-def asked_visit(call: Call) -> StoredVisit:
-    if found := call.home.history.visit(call["id"]):
+@routes.post("name-visit")
+def name_visit(request: PageRequest) -> ActionReply:
+    return _correct(request, typed_person(request))
+
+
+@routes.post("mark-stranger")
+def mark_stranger(request: PageRequest) -> ActionReply:
+    return _correct(request, Who(name=STRANGERS.id))
+
+
+@routes.post("delete-visit")
+def delete_visit(request: PageRequest) -> ActionReply:
+    return _change(request, lambda ids: DeleteVisits(visits=ids))
+
+
+def _correct(request: PageRequest, who: Who) -> ActionReply:
+    return _change(request, lambda ids: Learn(who=who, visits=ids, only_name=not request["learn"]))
+
+
+def _change(request: PageRequest, edit: Callable[[list[str]], Edit]) -> ActionReply:
+    def chosen() -> list[StoredVisit]:
+        """With `all`, the form's visit is the latest that was shown."""
+        visits = [found := _asked(request)]
+        if request["all"]:
+            group = _group(request, found)
+            visits = [each for each in group if (each.time, each.id) <= (found.time, found.id)]
+        request.require_as_shown(*_facts(visits))
+        return visits
+
+    edits = [edit([each.id for each in chosen()])]
+    return Change(edits, lambda done: (request["list"], _told(done)), check=chosen).make(request)
+
+
+def _told(effects: Effects) -> str:
+    visits = counted(effects.visits_named or effects.visits_deleted, "visit")
+    if not (person := effects.person):
+        return f"Deleted {visits}."
+    forgotten = f" The door has forgotten {names(effects.removed)}." * bool(effects.removed)
+    if person == STRANGERS:
+        return f"Marked {visits} as a stranger's.{forgotten}"
+    return f"Named {visits}: {person.name}.{forgotten}"
+
+
+def _asked(request: PageRequest) -> StoredVisit:
+    if found := request.site.history.visit(request["id"]):
         return found
-    raise NotFound(GONE)
+    raise Outdated(GONE)
+
+
+def _group(request: PageRequest, visit: StoredVisit) -> list[StoredVisit]:
+    selection = Selection(visitor=visit.visitor)
+    return (visit.visitor and request.site.history.visits(selection, limit=None)) or [visit]
+
+
+def _facts(visits: list[StoredVisit]) -> list[str]:
+    return [f"{each.id} {each.person} {each.corrected}" for each in visits]
+
+
+def _day_of(visit: StoredVisit) -> date:
+    return visit.time.astimezone().date()
 
 
 @lru_cache(maxsize=1)

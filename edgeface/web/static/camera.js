@@ -42,7 +42,7 @@ function describe({ faces, advice }, nobody) {
 
 async function showNext() {
   const response = await fetch(view.dataset.picture);
-  if (response.redirected) return location.reload(); // logged out
+  if (response.redirected) throw new Error("refused", { cause: "Logged out." });
   if (!response.ok) throw new Error("refused", { cause: (await response.json()).why });
   const old = image.src;
   image.src = URL.createObjectURL(await response.blob());
@@ -79,6 +79,7 @@ function letDraw(form) {
   }
   function changed() {
     byId("keep").hidden = false;
+    form.classList.add("edited");
     redraw();
   }
   function set(row, values) {

@@ -16,9 +16,9 @@ from edgeface.media.frame import Frame
 from edgeface.media.types import Box
 from edgeface.settings.schema import load_settings
 from edgeface.sources.settings import CameraSettings
-from edgeface.web.album import Album
-from edgeface.web.tasks.models import pipeline_to_look, pipeline_to_train
-from edgeface.web.tasks.report import progress, send
+from edgeface.tasks.report import progress, send
+from edgeface.tasks.thumbnails import pipeline_to_look
+from edgeface.web.results import Progress
 
 ADVISE_EVERY_S = 2.0
 REST = 4  # times as long as a look took, so that a slow board is not kept busy
@@ -26,12 +26,6 @@ WHOLE_PX, RECORDING_PX = 8192, 1920
 RECORD_EVERY_S = 0.2
 PATIENCE_S = 10.0
 BLANK = 128
-# The doctor speaks to somebody at a terminal.
-FOR_THE_PAGE = {
-    "face the camera, and run this again": "and face the camera",
-    "camera.rotation": "the rotation in Settings",
-    "camera.zone": "the zone",
-}
 
 
 def advise(config: Path) -> None:
@@ -45,17 +39,18 @@ def advise(config: Path) -> None:
             view = look(_without_ignored(frame, camera), pipeline, camera.zone)
             findings = [check_faces(view, pipeline, camera.rotation), check_light(view)]
             findings += [check_rate(fps)] if fps else []
-        lines = [(each.state, each.subject, _reworded(each.text)) for each in findings]
-        send(progress={"findings": lines})
+        send(progress=Progress(findings=tuple(findings)))
         time.sleep(max(ADVISE_EVERY_S, REST * (time.process_time() - started_s)))
 
 
-def record_person(config: Path, door: str, folder: str) -> None:
-    pipeline = pipeline_to_train(load_settings(config))
+def record_person(config: Path, folder: Path) -> Path:
+    pipeline = pipeline_to_look(load_settings(config))
     progress("Stand where visitors stop, and face the camera.")
-    views = record(_frames(Path(door)), pipeline, True, lambda text: progress(text.strip()))
-    save_recording(views, Path(folder))
-    Album(Path(folder).parent).take_back(Path(folder))
+    views = record(_frames(config), pipeline, True, lambda text: progress(text.strip()))
+    if not folder.exists():  # the erase may have been of this very person
+        raise EdgefaceError("Nothing was saved: somebody was erased meanwhile.")
+    progress("Learning the face…")
+    return save_recording(views, folder)
 
 
 def _frames(config: Path) -> Iterator[Frame]:
@@ -89,9 +84,3 @@ def _without_ignored(frame: Frame, camera: CameraSettings) -> Frame:
 def _box(fractions: tuple[float, ...], frame: Frame) -> Box:
     left, top, right, bottom = np.multiply(fractions, frame.size * 2).tolist()
     return Box(left, top, right - left, bottom - top)
-
-
-def _reworded(text: str) -> str:
-    for words, plain in FOR_THE_PAGE.items():
-        text = text.replace(words, plain)
-    return text

@@ -8,13 +8,24 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from edgeface.archives import open_zip
 from edgeface.errors import EdgefaceError
-from edgeface.gallery.folders import LITTER_NAMES, MAX_MEMBERS, is_media
+from edgeface.gallery.folders import LITTER_NAMES, MAX_DEPTH, MAX_MEMBERS, is_media
+from edgeface.gallery.names import folder_for
+from edgeface.household.draft import new_person
+from edgeface.household.edits import Add, Skipped, Who
+from edgeface.household.journal import make_folders
+from edgeface.household.photos import STRANGERS, files_in, free_name
+from edgeface.household.roster import read_roster
 from edgeface.settings.schema import load_settings
-from edgeface.web.album import MAX_DEPTH, Album, files_in, free_name, require_space, write_new
-from edgeface.web.limits import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_FILES, MAX_FILE_BYTES
-from edgeface.web.places import Places
-from edgeface.web.records import Roster
+from edgeface.web.results import UnpackedGallery
+from edgeface.web.uploads import (
+    ARCHIVE,
+    MAX_ARCHIVE_FILES,
+    MAX_FILE_BYTES,
+    require_space,
+    write_new,
+)
 
 TOP = "gallery"
 UTF8_FLAG = 0x800
@@ -24,8 +35,8 @@ ALWAYS_FITS_BYTES = 50_000_000
 Entries = list[tuple[tuple[str, ...], zipfile.ZipInfo]]
 
 
-def export_gallery(config: Path, descriptor: int) -> None:
-    root = Places.of(load_settings(config)).gallery
+def write_zip(config: Path, descriptor: int) -> None:
+    root = load_settings(config).layout.gallery
     with (
         os.fdopen(descriptor, "wb") as stream,
         zipfile.ZipFile(stream, "w", strict_timestamps=False) as archive,
@@ -35,34 +46,32 @@ def export_gallery(config: Path, descriptor: int) -> None:
             archive.write(path, name)
 
 
-def import_gallery(config: Path, descriptor: int) -> dict[str, int]:
-    """It adds to the gallery, and only once all of it has been unpacked."""
-    places = Places.of(load_settings(config))
-    album, roster = Album(places.gallery), Roster.read(places.model)
-    known = {each.name for each in (roster.people if roster else [])}
-    known |= {folder.path.name for folder in album.folders().values()}
-    with os.fdopen(descriptor, "rb") as file, album.draft() as draft:
-        try:
-            with zipfile.ZipFile(file) as archive:
-                photos = _photos(archive, known)
-                _check_size(archive, photos, draft)
-                _unpack(archive, photos, Album(draft))
-        except EdgefaceError as error:
-            raise EdgefaceError(f"Nothing was imported. {error}") from None
-        except Exception as error:  # zipfile's errors share no base class
-            cause = getattr(error, "strerror", None) or "it is damaged, encrypted or not a zip"
-            raise EdgefaceError(f"Nothing was imported: {cause}.") from None
-        moves = {folder: album.folder_named(folder.name).path for folder in draft.iterdir()}
-        if len({*moves.values(), *(each.path for each in album.folders().values())}) > MAX_MEMBERS:
-            raise EdgefaceError(f"Nothing was imported: the limit is {MAX_MEMBERS} people.")
-        for folder, place in moves.items():
-            album.merge(folder, place)
-    return {"folders": len(moves), "files": len(photos)}
+def unpack(config: Path, archive: Path) -> UnpackedGallery:
+    """Into a folder beside the zip."""
+    roster, root = read_roster(load_settings(config).layout), free_name(archive.with_name(TOP))
+    known = {each.person.name for each in (*roster.members, *roster.former)}
+    root.mkdir(mode=0o700)
+    try:
+        with archive.open("rb") as file, open_zip(file, MAX_ARCHIVE_FILES) as entries:
+            photos = _photos(entries, known)
+            _check_size(entries, photos, root)
+            skipped = _unpack(entries, photos, root)
+    except EdgefaceError as error:
+        raise EdgefaceError(f"Nothing was imported. {error}") from None
+    except Exception as error:  # zipfile's errors share no base class
+        cause = getattr(error, "strerror", None) or "it is damaged, encrypted or not a zip"
+        raise EdgefaceError(f"Nothing was imported: {cause}.") from None
+    archive.unlink()
+    edits = [
+        Add(who=Who(name=folder.name), files=sorted(folder.iterdir()), optional=True)
+        for folder in sorted(root.iterdir())
+    ]
+    if not edits:
+        raise EdgefaceError("Nothing was imported: no folder of the zip has a person's name.")
+    return UnpackedGallery(edits=edits, skipped=skipped)
 
 
 def _photos(archive: zipfile.ZipFile, known: Collection[str]) -> Entries:
-    if len(archive.infolist()) > MAX_ARCHIVE_FILES:
-        raise EdgefaceError(f"The zip has over {MAX_ARCHIVE_FILES:,} files.")
     photos = []
     for entry in archive.infolist():
         name = _name(entry).replace("\\", "/")
@@ -103,20 +112,30 @@ def _check_size(archive: zipfile.ZipFile, photos: Entries, place: Path) -> None:
     sizes = [entry.file_size for _, entry in photos]
     if max(sizes) > MAX_FILE_BYTES:
         raise EdgefaceError(f"The zip has a file of over {MAX_FILE_BYTES / 1e6:g} MB.")
-    if sum(sizes) > min(MAX_ARCHIVE_BYTES, ALWAYS_FITS_BYTES + MAX_PACKING * archive.start_dir):
+    if sum(sizes) > min(ARCHIVE.size_bytes, ALWAYS_FITS_BYTES + MAX_PACKING * archive.start_dir):
         raise EdgefaceError(
-            f"It unpacks to over {MAX_ARCHIVE_BYTES / 1e9:g} GB or {MAX_PACKING} times its size."
+            f"It unpacks to over {ARCHIVE.size_bytes / 1e9:g} GB or {MAX_PACKING} times its size."
         )
     require_space(place, sum(sizes))
 
 
-def _unpack(archive: zipfile.ZipFile, photos: Entries, draft: Album) -> None:
+def _unpack(archive: zipfile.ZipFile, photos: Entries, root: Path) -> list[Skipped]:
+    """Returns the folders that are nobody's, such as those that `sort` left unnamed."""
+    tops, skipped = sorted({parts[0] for parts, _ in photos}), []
     folders: dict[str, Path] = {}
-    for (person, *inner, name), entry in photos:
+    for top in tops:
+        try:
+            name = STRANGERS.id if top.strip().casefold() == STRANGERS.id else new_person(top).name
+        except EdgefaceError:
+            skipped.append(Skipped(file=top, reason="not a name that a person can have"))
+            continue
         if len(folders) > MAX_MEMBERS:
             raise EdgefaceError(f"The limit is {MAX_MEMBERS} people.")
-        folder = folders[person] = folders.get(person) or draft.folder_named(person).path
-        for part in ("", *inner):
-            (folder := folder / part).mkdir(mode=0o700, exist_ok=True)
-        with archive.open(entry) as content:
-            write_new(free_name(folder / name), content)
+        folders[top] = folder_for(root, name)
+        folders[top].mkdir(mode=0o700, exist_ok=True)
+    for (top, *inner, name), entry in photos:
+        if folder := folders.get(top):
+            make_folders(folder := folder.joinpath(*inner))
+            with archive.open(entry) as content:
+                write_new(free_name(folder / name), content)
+    return skipped

@@ -1,5 +1,6 @@
 """Small pictures of the gallery's files. The browser never gets a file as it was uploaded."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -7,30 +8,40 @@ import cv2
 from edgeface.errors import EdgefaceError
 from edgeface.files import write_private
 from edgeface.gallery.extract import faces_in_file, is_bystander
+from edgeface.household.photos import files_in, folders_in, photo_key
 from edgeface.media.types import Box
+from edgeface.model.file import model_at
 from edgeface.model.pipeline import Pipeline
-from edgeface.settings.schema import load_settings
-from edgeface.web.album import Album
-from edgeface.web.places import Places
-from edgeface.web.tasks.models import pipeline_to_look
+from edgeface.model.weights import default_pipeline
+from edgeface.settings.schema import Settings, load_settings
 
 SIDE_PX = 240
 AROUND_FACE = 1.9
 
 
+def pipeline_to_look(settings: Settings) -> Pipeline:
+    model = model_at(settings.model)
+    return model.pipeline if model else default_pipeline()
+
+
 def make_thumbnails(config: Path) -> None:
     settings = load_settings(config)
-    places, pipeline = Places.of(settings), pipeline_to_look(settings)
-    places.thumbnails.mkdir(mode=0o700, exist_ok=True)
-    albums = [folder.photos() for folder in Album(places.gallery).folders().values()]
+    folder, pipeline = settings.layout.thumbnails, pipeline_to_look(settings)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    everybody = [list(files_in(each)) for each in folders_in(settings.layout.gallery).values()]
     # Everybody's first, since the list of people shows those.
-    photos = [own[0] for own in albums if own] + [photo for own in albums for photo in own]
-    wanted = {places.thumbnails / f"{photo.key}.jpg": photo.path for photo in photos}
-    for stale in set(places.thumbnails.iterdir()) - wanted.keys():
+    photos = [own[0] for own in everybody if own] + [photo for own in everybody for photo in own]
+    wanted = {}
+    for photo in photos:
+        with suppress(FileNotFoundError):
+            wanted[folder / f"{photo_key(photo)}.jpg"] = photo
+    for stale in set(folder.iterdir()) - wanted.keys():
         stale.unlink(missing_ok=True)
     for file, original in wanted.items():
         if not file.exists():
-            write_private(file, _thumbnail(original, pipeline))
+            jpeg = _thumbnail(original, pipeline)
+            if original.exists():  # it may have been renamed or taken out meanwhile
+                write_private(file, jpeg)
 
 
 def _thumbnail(path: Path, pipeline: Pipeline) -> bytes:

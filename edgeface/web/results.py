@@ -1,0 +1,29 @@
+"""What the tasks tell the page, besides the household's own answers."""
+
+from edgeface.household.edits import Add, Effects, Skipped, Value
+
+
+class Progress(Value, frozen=True):
+    text: str = ""
+    done: int = 0
+    total: int = 0
+    findings: tuple[tuple[str, str, str], ...] = ()  # the doctor's: state, subject and text
+
+
+class UnpackedGallery(Value, frozen=True):
+    edits: list[Add]
+    skipped: list[Skipped]
+
+
+class DoorRestore(Value, frozen=True):
+    device: str
+    is_new: bool
+    effects: Effects  # with nobody brought back
+    settings: list[tuple[str, str, str]]  # the key, its old value and its new one
+    to_fill_in: list[str]
+
+
+class RestorePreview(Value, frozen=True):
+    contents: str
+    doors: list[DoorRestore]
+    conflict: str = ""  # why it can be restored only by dropping what was done at the door

@@ -1,0 +1,152 @@
+"""All that the page holds between two requests, and clearing it out."""
+
+import os
+import secrets
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from edgeface.control.instances import on_this_board
+from edgeface.errors import EdgefaceError
+from edgeface.files import delete, locked
+from edgeface.history.history import History
+from edgeface.household.edits import Who
+from edgeface.household.expiry import forget_expired
+from edgeface.household.journal import ROLES, make_folders
+from edgeface.household.layout import Layout
+from edgeface.household.roster import Roster, read_roster
+from edgeface.settings.schema import Settings
+from edgeface.web.account import Account
+from edgeface.web.doors import DoorClient
+from edgeface.web.processes import Job, Task
+from edgeface.web.replies import Notice, Onward, Prompt
+
+TIDY_EVERY_S = 2.0
+STANDBY_S = 20.0
+RETRY_S = 60.0
+
+
+class DoorRecording(NamedTuple):
+    who: Who
+    job: Job[Onward | Prompt[Any]]
+
+
+class Site:
+    """The first door's model, gallery and visits are those of every door."""
+
+    def __init__(self, config: Path, settings: Settings) -> None:
+        self.config, self.first = config, DoorClient(config, "", settings)
+        self.doors, self.account = [self.first], Account(self.layout.page)
+        self.notices: dict[str, Notice] = {}  # by session, for its next screen
+        self.prompts: dict[str, Prompt[Any]] = {}  # by id, while they wait for an answer
+        self.changing = threading.Lock()  # from checking what was shown until the change is made
+        self.recording: DoorRecording | None = None
+        self.jobs: dict[str, Job[object]] = {}  # settling, weights and thumbnails
+        self.has_weights: bool | None = None
+        self._standby: list[tuple[float, Task]] = []  # at most one
+        make_folders(self.layout.page)
+        self.drop_uploads()
+        self.settle()
+        threading.Thread(target=self._keep_tidy, name="tidy", daemon=True).start()
+
+    @property
+    def layout(self) -> Layout:
+        return self.first.settings.layout
+
+    @property
+    def history(self) -> History:
+        return History(self.first.settings.visits_folder)
+
+    @property
+    def busy(self) -> bool:
+        return any(job.running for job in (*self.jobs.values(), *self._jobs_with_uploads()))
+
+    def is_running(self, job: str) -> bool:
+        return job in self.jobs and self.jobs[job].running
+
+    def may_start(self, job: str) -> bool:
+        """Not while a change is under way, and not again at once if it has failed."""
+        last = self.jobs.get(job)
+        has_failed = last and last.error and time.monotonic() < last.started_s + RETRY_S
+        return not (self.is_running(job) or has_failed or self.changing.locked())
+
+    def roster(self) -> Roster:
+        return read_roster(self.layout)
+
+    def refresh(self) -> None:
+        """Files may have been edited by hand, and doors added."""
+        known, unread = {door.config: door for door in self.doors}, Settings(device="unknown")
+        doors = [
+            known.get(config) or DoorClient(config, name or config.stem, unread)
+            for config, name in on_this_board(self.config)
+            if config
+        ]
+        for door in doors:
+            door.refresh()
+        self.doors = doors
+
+    def weights_are_installed(self) -> bool:
+        if self.has_weights is None:
+            self.has_weights = self.people_task("has_weights").result(bool)
+        return self.has_weights
+
+    def people_task(self, function: str, **arguments: object) -> Task:
+        task = self._take_standby() or Task("people")
+        return task.start(function, config=self.config, **arguments)
+
+    def expect_a_change(self) -> None:
+        """Loading takes longer than most changes do, so it begins while the owner still types."""
+        if not self.changing.locked():
+            task = self._take_standby() or Task("people")
+            self._standby.append((time.monotonic() + STANDBY_S, task))
+
+    def settle(self) -> None:
+        """Take over from an older page, or finish a change that was cut off."""
+        if self.layout.older_page_state or self._has_half_a_change():
+            self.jobs["settling"] = Job(self.people_task("settle"), lambda it: it.result(object))
+
+    def new_upload_folder(self) -> Path:
+        make_folders(folder := self.layout.uploads / secrets.token_hex(8))
+        return folder
+
+    def drop_uploads(self) -> None:
+        """With all that works on them or waits for them."""
+        for job in self._jobs_with_uploads():
+            job.stop()
+        self.recording = None
+        self.prompts.clear()
+        delete(self.layout.uploads)
+
+    def _jobs_with_uploads(self) -> list[Job[Any]]:
+        return [each.job for each in (self.recording,) if each]
+
+    def _take_standby(self) -> Task | None:
+        with suppress(IndexError):
+            return self._standby.pop()[1]
+        return None
+
+    def _has_half_a_change(self) -> bool:
+        return any(os.path.lexists(self.layout.draft(role)) for role in ROLES)
+
+    def _keep_tidy(self) -> None:
+        while True:
+            time.sleep(TIDY_EVERY_S)
+            with suppress(EdgefaceError, OSError):  # it is tried again
+                self._tidy()
+
+    def _tidy(self) -> None:
+        now_s = time.monotonic()
+        for door in self.doors:
+            door.stop_doctor()
+        if any(end_s < now_s for end_s, _ in self._standby) and (task := self._take_standby()):
+            task.stop()
+        for key, prompt in self.prompts.copy().items():
+            is_dropped = prompt.expires_s < now_s and self.prompts.pop(key, None) is prompt
+            if is_dropped and prompt.uploads:
+                delete(prompt.uploads)
+        if not self.changing.locked() and any(self.layout.undo.glob("*")):
+            with locked(self.layout.folder):
+                if not self._has_half_a_change():
+                    forget_expired(self.layout)

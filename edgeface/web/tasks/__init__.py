@@ -1,1 +1,0 @@
-"""What runs in the page's child processes. The page itself never imports this package."""
