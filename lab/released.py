@@ -1,4 +1,4 @@
-"""Record what a release stores, for tests/released: python -m lab.released COMMAND FOLDER
+"""Record what a release stores, for tests/released: python -m lab.released COMMAND FOLDER [RECIPE...]
 
 COMMAND is that release's `edgeface`. The faces are ORL's (Olivetti Research Laboratory). The
 networks may not be committed, so each is cut out of its model, and `whole_model` puts it back.
@@ -8,6 +8,8 @@ import json
 import subprocess
 import sys
 import tempfile
+import zipfile
+from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
@@ -49,7 +51,7 @@ def _weights(network: str) -> bytes:
     return (needs.shared() / "weights" / NETWORKS[network].file_name).read_bytes()
 
 
-def record(command: str, folder: Path, scratch: Path) -> None:
+def record(command: str, folder: Path, scratch: Path, recipes: Sequence[str]) -> None:
     def edgeface(*arguments: object) -> list[str]:
         return subprocess.check_output([command, *map(str, arguments)], text=True).splitlines()
 
@@ -57,7 +59,7 @@ def record(command: str, folder: Path, scratch: Path) -> None:
         (scratch / "gallery" / name).mkdir(parents=True, exist_ok=True)
         cv2.imwrite(str(scratch / "gallery" / name / f"{photo}.png"), orl_photo(person, photo))
     probes, answers = write_probes(scratch), {}
-    for recipe in RECIPES:
+    for recipe in recipes:
         edgeface("train", scratch / "gallery", "-o", scratch / recipe, "--recipe", recipe)
         lines = edgeface("identify", "--json", scratch / recipe, *probes)
         answers[recipe] = [json.loads(line)["faces"] for line in lines]
@@ -74,6 +76,19 @@ def record(command: str, folder: Path, scratch: Path) -> None:
     (scratch / "config.yaml").write_text(json.dumps(settings))
     print(*edgeface("run", "--config", scratch / "config.yaml"), sep="\n")
     draw_over_crops(folder / "visits")
+    if "backup" in " ".join(edgeface("--help")):  # with the model that has no networks, and no face
+        (drawn := scratch / "drawn/Ada").mkdir(parents=True)
+        cv2.imwrite(str(drawn / "porch.jpg"), door_view([], 0)[:60, :60])
+        settings |= {"model": "dct", "source": "rtsp://door:secret@camera.local/live"}
+        (scratch / "config.yaml").write_text(json.dumps(settings))
+        places = "--config", scratch / "config.yaml", "--gallery", drawn.parent
+        edgeface("backup", scratch / "backup.zip", *places)
+        with (
+            zipfile.ZipFile(scratch / "backup.zip") as old,
+            zipfile.ZipFile(folder / "backup.zip", "w") as new,
+        ):
+            for entry in old.infolist():  # but for this machine's path
+                new.writestr(entry, old.read(entry).replace(bytes(folder.absolute()) + b"/", b""))
 
 
 def draw_over_crops(visits: Path) -> None:
@@ -86,4 +101,4 @@ def draw_over_crops(visits: Path) -> None:
 if __name__ == "__main__":
     needs.use_weights()
     with tempfile.TemporaryDirectory() as temporary:
-        record(sys.argv[1], Path(sys.argv[2]), Path(temporary))
+        record(sys.argv[1], Path(sys.argv[2]), Path(temporary), sys.argv[3:] or RECIPES)

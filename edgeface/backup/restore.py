@@ -5,7 +5,7 @@ import glob
 import os
 import shutil
 from collections.abc import Collection, Iterator
-from contextlib import suppress
+from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 
@@ -46,8 +46,7 @@ def restore(plan: RestorePlan, bring_back: Collection[str] = ()) -> Contents:
         effects = _restore_models(door, bring_back, done)
         people = People(door, effects)
         if door.saved.gallery:
-            with as_owner_of(door.gallery):
-                done.gallery_files += _restore_gallery(door, people)
+            done.gallery_files += _restore_gallery(door, people)
         if door.saved.visit_names:
             done.visits += History(door.settings.visits_folder).add(_visits(door, people))
     return done
@@ -110,24 +109,17 @@ def _restore_models(door: DoorPlan, bring_back: Collection[str], done: Contents)
 def _restore_gallery(door: DoorPlan, people: People) -> int:
     """Returns how many files were missing here."""
     gallery, moves = door.gallery.resolve(), []
-    make_folders(gallery)
-    remove_stale_drafts(gallery)
-    there = {person.id: folder for person, folder in folders_in(gallery).items()}
-    with draft_folder(gallery) as draft:
-        for number, (path, entry) in enumerate(door.saved.gallery.items()):
-            top, *rest = Path(path).parts
-            folder = gallery / top
-            with suppress(EdgefaceError):  # a name that no person can have stays as it is
-                if rest and not (person := people.now(then := person_of(top))):
-                    continue
-                if rest and person:
-                    folder = there.get(person.id) or gallery / (
-                        top if person == then else person.name
-                    )
+    places = _places(door, people, gallery)
+    with as_owner_of(gallery), ExitStack() as cleanup:
+        make_folders(gallery)
+        remove_stale_drafts(gallery)
+        draft = cleanup.enter_context(draft_folder(gallery))
+        for number, (path, place) in enumerate(places.items()):
             (staged := draft / str(number)).touch(mode=0o600)
+            entry = door.saved.gallery[path]
             with door.saved.entries.open(entry) as source, staged.open("wb") as target:
                 shutil.copyfileobj(source, target)
-            moves.append((staged, folder.joinpath(*rest)))
+            moves.append((staged, place))
         os.sync()
         missing = [(staged, place) for staged, place in moves if not _is_there(staged, place)]
         for staged, place in missing:
@@ -136,6 +128,23 @@ def _restore_gallery(door: DoorPlan, people: People) -> int:
             make_folders(place.parent)
             staged.rename(free_name(place))
     return len(missing)
+
+
+def _places(door: DoorPlan, people: People, gallery: Path) -> dict[str, Path]:
+    """Each file goes to its person's folder, whatever they are called now."""
+    there = {person.id: folder for person, folder in folders_in(gallery).items()}
+    places = {}
+    for path in door.saved.gallery:
+        top, _, rest = path.partition("/")
+        try:
+            then = person_of(top if rest else "")
+        except EdgefaceError:  # it is nobody's
+            places[path] = gallery / path
+        else:
+            if person := people.now(then):
+                folder = gallery / (top if person == then else person.name)
+                places[path] = there.get(person.id, folder) / rest
+    return places
 
 
 def _is_there(staged: Path, place: Path) -> bool:

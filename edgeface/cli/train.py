@@ -28,7 +28,8 @@ def train(
     from rich.progress import Progress
 
     from edgeface.gallery.folders import scan_gallery
-    from edgeface.model.file import check_destination, save_model
+    from edgeface.model.file import check_destination, model_at, save_model
+    from edgeface.model.matching import with_keys_of
     from edgeface.model.recipes import recipe_named
     from edgeface.model.weights import (
         choose_recipe,
@@ -69,7 +70,7 @@ def train(
             "recordings from the door's own camera, with `edgeface enroll`. To have this model "
             "anyway, add --recipe dct."
         )
-    model_id = save_model(training.model, output)
+    model_id = save_model(with_keys_of(model_at(output), training.model), output)
     print_report(training, gallery)
     if found.unnamed:
         print(f"Folders that have no name yet, and were left out: {len(found.unnamed)}")

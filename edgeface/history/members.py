@@ -23,6 +23,7 @@ def follow(session: Session, model: Model) -> None:
         if person.id in ids and not (new and new.id == person.id):  # somebody else has the name
             taken = ids | _remembered(session.db).keys()
             person = _rename(session, person, former(person, taken))
+            _stop_watching(session.db, person)
         moves += [(person, new)] if new and new != person else []
     for person, new in moves:
         _rename(session, person, new)
@@ -53,6 +54,13 @@ def _rename(session: Session, old: Person, new: Person) -> Person:
     query = "UPDATE OR REPLACE members SET id = ?, name = ? WHERE id = ?"
     session.db.execute(query, [new.id, new.name, old.id])
     return new
+
+
+def _stop_watching(db: sqlite3.Connection, person: Person) -> None:
+    """For a changing face."""
+    db.execute("DELETE FROM baselines WHERE person = ?", [person.id])
+    query = "UPDATE members SET since = (SELECT coalesce(max(number), 0) FROM visits) WHERE id = ?"
+    db.execute(query, [person.id])
 
 
 def _remember(db: sqlite3.Connection, model: Model) -> None:

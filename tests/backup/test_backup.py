@@ -9,12 +9,18 @@ from pathlib import Path
 import pytest
 
 from edgeface.backup import layout
-from edgeface.backup.create import save_backup, write_backup
-from edgeface.backup.restore import open_backup, plan_restore, restore
+from edgeface.backup.create import board_parts, save_backup, write_backup
+from edgeface.backup.plan import plan_restore
+from edgeface.backup.restore import restore
+from edgeface.backup.secrets import public_address
+from edgeface.backup.verify import open_backup
+from edgeface.control.channel import Answer
+from edgeface.control.status import Status
 from edgeface.errors import EdgefaceError
 from edgeface.model.file import load_model
 from edgeface.settings.schema import load_settings
 from tests.history.doors import Door
+from tests.household.home import killed_after
 from tests.models import variant
 
 CONFIG = """\
@@ -28,12 +34,13 @@ mqtt:
 camera: {zone: [0.2, 0, 0.8, 1]}
 visits: {enabled: true, max_age_days: 30}
 """
+INDEX = {"history", "limits"}
 NOBODY = 65534
 PHOTOS = {"Zoë O'Neil/1.jpg": b"one", "Ben/a trip/2 $(id).heic": b"two"}
 
 
 def files(folder):
-    found = (path for path in folder.rglob("*") if path.is_file() and "sqlite" not in path.name)
+    found = (path for path in folder.rglob("*") if path.is_file() and not INDEX & {path.stem})
     return {str(path.relative_to(folder)): path.read_bytes() for path in found}
 
 
@@ -55,9 +62,7 @@ def config(tmp_path, household):
 
 @pytest.fixture
 def archive(config, tmp_path):
-    save_backup(
-        tmp_path / "door.zip", load_settings(config), config, config.parent / "state/gallery"
-    )
+    save_backup(tmp_path / "door.zip", board_parts(config))
     return tmp_path / "door.zip"
 
 
@@ -120,7 +125,7 @@ def test_restoring_in_place_keeps_the_passwords_and_loses_nothing_newer(archive,
     assert load_model(settings.model).id == load_model(household.model).id
     assert load_model(state / "model.edgeface.previous").id == newer_id
     assert Door(state / "visits").kept() == ["a", "b", "c"]
-    assert files(state / "gallery") == PHOTOS and list(state.glob("gallery.before-*/Ben/new.jpg"))
+    assert files(state / "gallery") == PHOTOS | {"Ben/new.jpg": b"new"}
     assert "# was hunter5" in next(config.parent.glob("config.yaml.before-*")).read_text()
 
 
@@ -135,12 +140,13 @@ def test_a_broken_config_and_a_wrecked_model_are_restored_but_no_other_file(arch
 
 
 @pytest.mark.parametrize("login", ["password: hunter4", "password_file: secret"])
-def test_a_password_never_follows_a_backup_to_another_host(archive, config, login):
+def test_the_door_keeps_its_own_camera_and_broker_and_so_their_passwords(archive, config, login):
     config.write_text(CONFIG.replace("password: hunter4", login))
     moved = "source: rtsp://other.local\nmqtt: {url: 'mqtt://other.local', username: door,"
     repacked(archive, {"config.yaml": f"{moved} password_file: secret}}"})
     restored(archive, config)
-    assert "hunter" not in config.read_text() and "password_file" not in config.read_text()
+    settings = load_settings(config)
+    assert (settings.mqtt.url, "camera.local" in settings.source) == ("mqtt://broker.local", True)
 
 
 @pytest.mark.parametrize("has_config", [True, False])
@@ -165,7 +171,7 @@ SPOILED = {
     "a bit of the last photo": lambda path: flip(path, b"one"),
     "a wrecked model": lambda path: repacked(path, {"model.edgeface": b"worn out"}),
     "broken settings": lambda path: repacked(path, {"config.yaml": "nonsense: 1"}),
-    "a newer format": lambda path: repacked(path, {layout.MANIFEST: json.dumps({"format": 2})}),
+    "a newer format": lambda path: repacked(path, {layout.MANIFEST: json.dumps({"format": 3})}),
     "a bad record": lambda path: repacked(path, {"visits/visit-20260101T000000Z-x/1.jpg": b""}),
     "compressed": lambda path: repacked(path, {"gallery/a": bytes(10**6)}, zipfile.ZIP_DEFLATED),
     "too deep": lambda path: repacked(path, {"gallery/" + "a/" * 20 + "b": b""}),
@@ -195,7 +201,7 @@ def test_the_limits_hold_both_ways(archive, config, monkeypatch):
     with pytest.raises(EdgefaceError, match="over 10 files"):
         restored(archive, config)
     with pytest.raises(EdgefaceError, match="at most 10 files"):
-        save_backup(archive, load_settings(config), config, config.parent / "none")
+        save_backup(archive, board_parts(config, gallery=config.parent / "none"))
     assert zipfile.ZipFile(archive).testzip() is None
 
 
@@ -204,7 +210,7 @@ def test_a_page_can_stream_a_backup_and_restore_an_upload(config):
         def seek(self, *_):
             raise OSError
 
-    write_backup(download := Download(), load_settings(config), config, config.parent / "none")
+    write_backup(download := Download(), board_parts(config, gallery=config.parent / "none"))
     shutil.rmtree(config.parent / "state")
     assert layout.is_backup(download.getvalue())
     assert str(restored(io.BytesIO(download.getvalue()), config)) == "2 models, 2 stored visits"
@@ -216,7 +222,99 @@ def test_systemd_s_password_does_not_follow_a_restore_to_another_broker(
     (tmp_path / "edgeface.mqtt-password").write_text("for the new broker")
     monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(tmp_path))
     config.write_text("model: state/model.edgeface\nmqtt: {url: mqtt://new.local, username: door}")
+    repacked(archive, {layout.MANIFEST: json.dumps({"format": 2, "secrets_left_out": []})})
+    failing = Answer(status=Status("0", broker="failing"), present=[])
+    monkeypatch.setattr("edgeface.backup.plan.ask", lambda *_: failing)
     with open_backup(archive) as backup:
-        plan = plan_restore(backup, config)
+        [plan] = plan_restore(backup, config).doors
     assert (plan.settings.mqtt.url, plan.settings.mqtt.username) == ("mqtt://broker.local", None)
     assert "mqtt.username" in plan.to_fill_in
+
+
+@pytest.mark.parametrize("damage", ["", "sorce: 1\n", "camera: {zone: [\n", "reset_s: soon\n"])
+def test_a_restore_keeps_the_longer_retention_and_the_camera_and_says_so_first(
+    edgeface, archive, config, damage
+):
+    ours = CONFIG.replace("max_age_days: 30", "max_age_days: 90, max_megabytes: 0.1")
+    config.write_text(ours.replace("porch", "garage").replace("camera.local", "new.local") + damage)
+    said = edgeface("restore", archive, "--config", config).stdout
+    assert said.index("device: garage becomes porch") < said.index("Restored")
+    settings = load_settings(config)
+    assert (settings.visits.max_age_days, settings.visits.max_megabytes) == (90, 100)
+    assert "hunter1@new.local" in settings.source and settings.mqtt.password == "hunter4"
+    assert "hunter" not in said and "Complete" not in said
+
+
+def test_there_is_room_for_the_visits_of_both(config, tmp_path):
+    config.write_text(CONFIG.replace("max_age_days: 30", "max_megabytes: 0.3"))
+    save_backup(archive := tmp_path / "door.zip", board_parts(config))
+    shutil.rmtree(folder := config.parent / "state/visits")
+    Door(folder).visit(id="c", crops=15)
+    restored(archive, config)
+    door = Door(folder, max_megabytes=load_settings(config).visits.max_megabytes)
+    door.restart()
+    assert door.kept() == ["a", "b", "c"]
+
+
+def test_somebody_who_was_removed_comes_back_only_if_asked_for_by_name(edgeface, archive, config):
+    def has_ada():
+        there = edgeface("people", "--json", "--config", config).stdout
+        assert ("Ada" in there) == ("a" in Door(config.parent / "state/visits").kept())
+        return "Ada" in there
+
+    edgeface("people", "remove", "Ada", "--config", config)
+    refused = edgeface("restore", archive, "--config", config, check=False)
+    assert "Ada was removed from this door" in refused.stderr and not has_ada()
+    assert "stays out" in edgeface("restore", archive, "--config", config, "--keep-out").stdout
+    assert not has_ada()
+    assert "is back" in edgeface("restore", archive, "--config", config, "--yes").stdout
+    assert has_ada()
+
+
+def test_every_door_of_the_board_comes_back(edgeface, config, household, tmp_path):
+    config.with_name("door-back.yaml").write_text("device: back\nmodel: state/model.edgeface")
+    config.with_name("door-side.yaml").write_text("device: side\nmodel: side/model.edgeface")
+    Door(config.parent / "side/visits").visit(id="s")
+    side_id = variant(household, config.parent / "side/model.edgeface", "Di")
+    (config.parent / "state/model.edgeface.previous").write_bytes(b"worn out")
+    said = edgeface("backup", archive := tmp_path / "all.zip", "--config", config).stdout
+    assert "of 3 doors, 2 models, 3 stored visits" in said and "previous is damaged" in said
+
+    said = edgeface("restore", archive, "--config", fresh := tmp_path / "new/config.yaml").stdout
+    assert "lacks model.edgeface.previous" in said and "--door side" in said
+    back, side = (load_settings(fresh.with_name(f"door-{each}.yaml")) for each in ("back", "side"))
+    assert (back.device, back.model) == ("back", load_settings(fresh).model)
+    assert load_model(side.model).id == side_id and Door(side.visits_folder).kept() == ["s"]
+
+
+@pytest.mark.parametrize(
+    ("rest", "kept"),
+    [
+        ("/h264Preview_01_main", None),
+        ("/Streaming/Channels/101", None),
+        ("/cam/realmonitor?channel=1&subtype=0", None),
+        ("/axis-media/media.amp", None),
+        ("/cgi-bin/api.cgi?cmd=Snap&user=admin&password=main", "/cgi-bin/api.cgi"),
+        ("/user=admin_password=tlJwpbo6_channel=1_stream=0.sdp", ""),
+        ("/aB3dE9fGh2JkLm4N?enableSrtp", ""),
+        ("/12345678", ""),
+    ],
+)
+def test_a_camera_s_path_is_kept_unless_it_could_be_a_secret(rest, kept):
+    address = public_address(f"rtsp://admin:hunter1@camera.local:554{rest}")
+    assert address == f"rtsp://camera.local:554{rest if kept is None else kept}"
+
+
+def test_a_killed_backup_or_restore_leaves_no_draft_for_the_next_to_find(archive, config, tmp_path):
+    with killed_after(0) as died:
+        save_backup(tmp_path / "next.zip", board_parts(config))
+    assert died and list(tmp_path.glob(".*"))
+    save_backup(archive, board_parts(config))
+    whole = files(config.parent / "state")
+    for steps in range(2, 40, 5):
+        shutil.rmtree(config.parent / "state")
+        with killed_after(steps):
+            restored(archive, config)
+        restored(archive, config)
+        assert files(config.parent / "state") == whole
+        assert [path for path in tmp_path.rglob(".*") if path.name != ".visit.json"] == []

@@ -49,8 +49,8 @@ def test_visits_are_chosen_by_day_person_and_door(visits, arguments, ids):
 def test_the_list_reads_in_order_and_names_stay_text(visits):
     lines = [" ".join(line.split()) for line in visits().splitlines()]
     assert lines[0].endswith(str(datetime.now().date() - timedelta(1)))
-    assert lines[1].endswith(":00 Zoë Müller front score 0.81")
-    assert "Ben\\u202e back" in lines[3] and lines[4].endswith("unsure front too dark")
+    assert lines[1].endswith(":00 Zoë Müller front score 0.81; visit a")
+    assert "Ben\\u202e back" in lines[3] and "unsure front too dark" in lines[4]
 
 
 def test_a_person_is_erased_by_name_and_mistakes_are_explained(visits):

@@ -7,13 +7,15 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from random import Random
 
 import pytest
 
+from edgeface.history import index
 from edgeface.history.history import History, Selection
 from edgeface.model.person import Person
 from lab import needs
-from tests.history.doors import NOW, Door
+from tests.history.doors import NOW, Door, face
 
 # Dies at its Nth step on the disk or in the index, as a power cut would stop it.
 CUT = """
@@ -66,7 +68,7 @@ def test_visits_of_the_first_release_are_taken_in_unchanged(tmp_path):
     (visit,) = door.history.visits(Selection(person="ada"))
     assert (visit.name, visit.score, visit.crops, visit.device) == ("Ada", 0.7, 1, None)
     assert (place / ".visit.json").read_text() == json.dumps(record)
-    door.clock.reboot(12, synchronized=True)
+    door.clock.run(12)
     door.restart()
     assert door.kept() == []
 
@@ -184,3 +186,28 @@ def test_corrections_and_deletions_last_and_can_be_undone(door):
     assert history.visit("a") is None and history.crops("a") == []
     assert history.add([(ada, jpegs), (stranger, jpegs)]) == 1
     assert history.visits() == [stranger, ada]
+
+
+def test_no_flipped_bit_in_the_index_changes_an_answer(tmp_path):
+    door = Door(tmp_path)
+    for name in ("Ada", None, "Ben"):
+        door.visit(name, features=face(1))
+    file, random = tmp_path / "history.sqlite", Random(0)
+
+    def answers():
+        return (
+            door.history.visits(),
+            door.history.people(),
+            door.history.visits(Selection(person="ada")),
+        )
+
+    right = answers()
+    for number in range(120):
+        content = bytearray(file.read_bytes())
+        used = [at for at, byte in enumerate(content) if byte]
+        content[number if number < 40 else random.choice(used)] ^= 1 << random.randrange(8)
+        file.write_bytes(content)
+        index._verified.clear()  # as in the next process
+        if number % 2:
+            door.restart()
+        assert answers() == right, number

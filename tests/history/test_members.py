@@ -4,8 +4,8 @@ import logging
 
 import pytest
 
-from edgeface.model.changes import changes, likenesses
 from edgeface.model.file import load_model
+from edgeface.model.matching import likenesses, successors, with_keys_of
 from tests.history.doors import Door, model_of
 
 
@@ -30,10 +30,17 @@ def door(tmp_path, home):
 
 
 def test_a_renamed_person_is_told_from_one_who_is_replaced(home, other):
-    assert str(changes(likenesses(home), other)) == (
-        "Added: Cy. Removed: Ada, Zoë Müller. Renamed: Ben to Benjamin."
-    )
-    assert str(changes(likenesses(home), home)) == ""
+    assert [each and each.name for each in successors(likenesses(home), other)] == [
+        None,
+        "Benjamin",
+        None,
+    ]
+    assert successors(likenesses(home), home) == list(home.people)
+
+
+def test_a_renamed_folder_keeps_its_inner_id_when_the_model_is_trained_again(home, other):
+    benjamin, cy = with_keys_of(home, other).people
+    assert benjamin.key == home.people[1].key and cy.key not in {p.key for p in home.people}
 
 
 def test_another_model_and_the_way_back_lose_nothing(door, home, other):
@@ -52,20 +59,12 @@ def test_erasing_takes_the_removed_without_trace_and_spares_the_renamed(
     caplog.set_level(logging.INFO)
     if index_is_lost:
         (door.folder / "history.sqlite").unlink()
+        door.recorder.tidy()
     door.recorder.use(other)
-    assert door.history.erase_removed(other, home, "front") == 1
+    assert door.history.erase("ada") == 1
     assert door.names() == ["Benjamin", None]
     stored = b"".join(path.read_bytes() for path in door.folder.rglob("*") if path.is_file())
     assert b'"Ada"' not in stored and b"adaAda" not in stored and b"Benjamin" in stored
     assert likenesses(home)[0].examples.tobytes()[:64] not in stored
     door.recorder.tidy()
     assert caplog.text.count("its person was erased") == 1
-
-
-def test_somebody_removed_long_ago_is_erased_too_but_not_at_a_door_that_knows_them(door, other):
-    Door(door.folder, door.clock, "back").visit("Ada", id="back")
-    door.recorder.use(other)
-    assert door.history.erase_removed(other, None, "front") == 1
-    assert [visit.id for visit in door.history.visits() if visit.name == "Ada"] == ["back"]
-    assert door.history.erase("ada") == 1
-    assert door.names() == ["Benjamin", None]

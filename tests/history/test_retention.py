@@ -37,16 +37,20 @@ def test_visits_expire_while_the_door_is_off_and_each_is_logged(tmp_path, caplog
     caplog.set_level(logging.INFO)
     door = Door(tmp_path)
     door.visit(id="old")
-    door.clock.run(2)
+    door.clock.run(3)
     door.visit(id="recent")
-    door.clock.reboot(13, synchronized=True)
+    door.clock.reboot(12, synchronized=True)
     door.restart()
+    assert door.kept() == ["old", "recent"]  # the new date has yet to prove itself
+    door.clock.run(1)
+    door.recorder.tidy()
     assert door.kept() == ["recent"]
     assert caplog.messages == ["Deleted the stored visit-20260601T120001Z-old: older than 14 days."]
 
 
 @pytest.mark.parametrize(
-    ("wrong_days", "synchronized"), [(-20, False), (-20, True), (-9000, False), (400, False)]
+    ("wrong_days", "synchronized"),
+    [(-20, False), (-20, True), (-9000, False), (400, False), (30, True)],
 )
 def test_a_boot_with_a_wrong_clock_loses_neither_old_visits_nor_new(
     tmp_path, wrong_days, synchronized
@@ -63,6 +67,8 @@ def test_a_boot_with_a_wrong_clock_loses_neither_old_visits_nor_new(
     assert door.kept() == ["before", "during"]
     door.clock.reboot(2, synchronized=True)
     door.restart()
+    door.clock.run(1)
+    door.recorder.tidy()
     assert door.kept() == []
 
 
@@ -105,3 +111,32 @@ def test_doors_that_share_a_folder_each_keep_their_own_limits(tmp_path):
     front.clock.run(29)
     back.recorder.tidy()  # the front door is gone, and its visits still expire
     assert front.kept() == []
+
+
+@pytest.mark.parametrize("comes_back", [False, True])
+def test_a_synchronised_clock_that_jumps_ahead_deletes_no_visit_early(tmp_path, comes_back):
+    door = Door(tmp_path)
+    door.clock.run(1)
+    door.visit(id="before")
+    door.clock.wall_s += 30 * DAY_S
+    door.restart()
+    door.visit(id="during")
+    door.clock.run(5)
+    door.recorder.tidy()
+    door.clock.wall_s -= 30 * DAY_S * comes_back
+    door.clock.run(8)
+    door.restart()
+    assert door.kept() == ["before", "during"]
+    door.clock.run(2)
+    door.recorder.tidy()
+    assert door.kept() == []
+
+
+def test_a_rebuilt_index_does_not_give_one_door_s_limits_to_another(tmp_path):
+    front = Door(tmp_path, max_age_days=30)
+    back = Door(tmp_path, front.clock, "back", max_age_days=1, max_megabytes=0.01)
+    front.visit(id="front")
+    front.clock.run(5)
+    (tmp_path / "history.sqlite").unlink()
+    back.restart()
+    assert back.kept() == ["front"]

@@ -16,6 +16,7 @@ from edgeface.model.file import HEADER, MAGIC, load_model, parse_model, save_mod
 from edgeface.model.person import Person
 from edgeface.model.pipeline import Pipeline
 from edgeface.model.recipes import recipe_named
+from edgeface.training.examples import with_examples
 from edgeface.training.train import fit_model
 
 VECTORS = np.random.default_rng(0).normal(size=(4, 3, 320)).astype(np.float32)
@@ -25,7 +26,8 @@ def fitted(**parts):
     people = [Person("zoe", "Zoë"), Person("li", "李")]
     first, second, *others = ([Sample(row[None]) for row in rows] for rows in VECTORS)
     samples = Samples(dict(zip(people, (first, second), strict=True)), others)
-    return fit_model(Pipeline(recipe_named("dct-2008", **parts)), samples, cohort=[])[0]
+    model = fit_model(Pipeline(recipe_named("dct-2008", **parts)), samples, cohort=[])[0]
+    return with_examples(model, samples)
 
 
 @pytest.fixture(scope="module")
@@ -121,9 +123,18 @@ def test_limits_of_size(content, monkeypatch):
         parse_model(content, "x")
 
 
+@pytest.mark.parametrize("photo", ["../up.jpg", "/etc/passwd"])
+def test_a_model_cannot_name_a_photo_outside_its_person_s_folder(content, photo):
+    def lead_out(manifest):
+        return manifest.replace(b'{"weights"', b'{"photo": "%b", "weights"' % photo.encode(), 1)
+
+    with pytest.raises(EdgefaceError, match="damaged.*examples"):
+        parse_model(edited(content, "manifest.json", lead_out), "x")
+
+
 def test_a_newer_format_names_the_upgrade_step(content):
-    with pytest.raises(EdgefaceError, match=r"format 3.*scripts/install"):
-        parse_model(sealed(content[HEADER.size :], version=3), "x")
+    with pytest.raises(EdgefaceError, match=r"format 4.*scripts/install"):
+        parse_model(sealed(content[HEADER.size :], version=4), "x")
 
 
 def test_training_replaces_a_model_but_no_other_file(tmp_path, content):

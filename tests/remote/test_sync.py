@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from edgeface.control import instances
-from edgeface.control.status import Status, read_status, status_path, write_status
+from edgeface.control import board as control
+from edgeface.control.channel import Answer
+from edgeface.control.status import Status
 from edgeface.errors import EdgefaceError
 from edgeface.model.file import load_model
 from edgeface.remote import door
@@ -71,10 +72,26 @@ def test_a_terminal_asks_before_any_removal_and_only_erasing_deletes_visits(hous
     for name in ("Ada", "Cy", "Strangers"):
         (board.state / "gallery" / name).mkdir(parents=True)
     done = board.script("sync-model", fewer, sshd.url, "--erase-previous")
-    assert "still has photos of Ada. " in done.stdout
-    assert [mark.parent.name for mark in board.state.glob("gallery/*/.left-out")] == ["Ada"]
-    assert "Stored visits of removed people erased: 1." in done.stdout
+    assert sorted(path.name for path in board.state.glob("gallery/*")) == ["Cy", "Strangers"]
+    assert "Deleted 1 visit." in done.stdout
     assert door.names() == ["Benjamin", None]
+
+
+def test_a_sync_keeps_the_door_s_edits_unless_it_is_to_replace_them(
+    edgeface, household, board, sshd
+):
+    file_id = board.start(household.model)
+    assert (
+        "In use at front-door"
+        in edgeface("people", "rename", "Ada", "Mum", "--config", board.config).stdout
+    )
+    edgeface("people", "remove", "Ben", "--config", board.config)
+    done = board.script("sync-model", household.model, sshd.url)
+    assert "Left out, as removed at the door: Ben." in done.stdout
+    assert [person.name for person in load_model(board.model).people] == ["Mum", "Zoë Müller"]
+    done = board.script("sync-model", household.model, sshd.url, "--replace")
+    assert "Added: Ben. Renamed: Mum to Ada." in done.stdout and file_id in done.stdout
+    assert board.model.read_bytes() == household.model.read_bytes()
 
 
 def test_a_cut_transfer_a_full_disk_or_a_damaged_file_changes_nothing(
@@ -110,10 +127,10 @@ def serve(board, data, announced_bytes=None, **options):
 @pytest.fixture
 def old_id(household, board, monkeypatch):
     """A service that runs the household's model and never looks for another."""
-    monkeypatch.setenv("RUNTIME_DIRECTORY", str(board.folder))
     shutil.copyfile(household.model, board.model)
-    write_status(Status("0", model=load_model(board.model).id, pid=os.getpid()), status_path())
-    return read_status().model
+    status = Status("0", model=load_model(board.model).id, pid=os.getpid())
+    monkeypatch.setattr(control, "ask", lambda *_: Answer(status=status, present=[]))
+    return status.model
 
 
 def test_half_a_model_is_not_installed(board, old_id, new_id):
@@ -123,20 +140,20 @@ def test_half_a_model_is_not_installed(board, old_id, new_id):
     assert load_model(board.model).id == old_id
 
 
-def test_a_model_that_the_service_does_not_load_is_no_success(board, old_id, new_id):
+def test_a_model_that_the_service_does_not_load_is_no_success(board, old_id, new_id, monkeypatch):
     data = (board.laptop / NEW).read_bytes()
     reply = serve(board, data, wait_s=0.2, erase_previous=True)
     assert not reply.ok and "has not loaded it" in reply.text
     assert load_model(board.state / "model.edgeface.previous").id == old_id
-    status_path().unlink()
+    monkeypatch.undo()
     reply = serve(board, data)
     assert not reply.ok and "the service is not running" in reply.text
 
 
 def test_a_model_that_the_service_refuses_is_taken_back(board, old_id, new_id, monkeypatch):
-    before = read_status()
-    statuses = iter([before, replace(before, refusals=1, model_error="Out of memory.")])
-    monkeypatch.setattr(instances, "read_status", lambda _: next(statuses))
+    before = Status("0", model=old_id)
+    statuses = iter([before, before, replace(before, refusals=1, model_error="Out of memory.")])
+    monkeypatch.setattr(control, "ask", lambda *_: Answer(status=next(statuses), present=[]))
     reply = serve(board, (board.laptop / NEW).read_bytes())
     assert not reply.ok and "Out of memory." in reply.text
     assert load_model(board.model).id == old_id
