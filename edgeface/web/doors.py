@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +13,7 @@ from edgeface.control import channel
 from edgeface.control.channel import Answer, Ask, Question
 from edgeface.control.status import Status
 from edgeface.errors import EdgefaceError
+from edgeface.model.manifest import read_manifest
 from edgeface.settings.edit import save_changes
 from edgeface.settings.schema import Settings, load_settings
 from edgeface.web.processes import Job, Task
@@ -107,6 +109,11 @@ class Health:
         until = self.status and self.status.paused_until
         return f"{datetime.fromisoformat(until).astimezone():%H:%M %Z}" if until else None
 
+    @cached_property
+    def knows_anybody(self) -> bool:
+        manifest = read_manifest(self.door.settings.model)
+        return bool(manifest.people if manifest else self.status and self.status.model)
+
     @property
     def why_not_watching(self) -> str | None:
         if self.status is None:
@@ -124,7 +131,7 @@ class Health:
             return "warn", f"Paused until {self.paused_until}"
         if status.camera_error:
             return "bad", "Camera trouble"
-        if not status.model:
+        if not self.knows_anybody:
             return "warn", "Knows nobody yet"
         if status.problem or self.door.error:
             return "warn", "Needs attention"

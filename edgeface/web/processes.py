@@ -43,6 +43,10 @@ class Task:
             pass_fds=descriptors,
         )
 
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
     def start(self, function: str, /, **arguments: object) -> "Task":
         assert self._process.stdin
         with suppress(BrokenPipeError):  # `result` will tell
@@ -70,6 +74,11 @@ class Task:
         """Every task may be killed at any moment."""
         self._process.kill()
         self._process.wait()
+
+    def discard(self) -> None:
+        """For one whose result nobody waits for."""
+        with suppress(BrokenPipeError), self._process:
+            self.stop()
 
 
 class Job(Generic[T]):

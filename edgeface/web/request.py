@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +13,6 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from edgeface.errors import EdgefaceError
-from edgeface.files import delete
 from edgeface.household.edits import Outdated
 from edgeface.household.photos import free_name, plain_name
 from edgeface.model.person import short_hash
@@ -98,7 +98,7 @@ class PageRequest:
             return reply
         finally:
             if self.uploads:
-                delete(self.uploads)
+                shutil.rmtree(self.uploads, ignore_errors=True)  # an erase may be at it too
 
     def page(self, template: str, status: int = 200, /, **values: Any) -> Response:
         # A refresh belongs to the screen that is shown already, and names that one's `once`.

@@ -1,6 +1,9 @@
 """What the tasks tell the page, besides the household's own answers."""
 
+from pathlib import Path
+
 from edgeface.household.edits import Add, Effects, Skipped, Value
+from edgeface.model.person import Person
 
 
 class Progress(Value, frozen=True):
@@ -13,6 +16,19 @@ class Progress(Value, frozen=True):
 class UnpackedGallery(Value, frozen=True):
     edits: list[Add]
     skipped: list[Skipped]
+
+
+class FaceGroup(Value, frozen=True):
+    crops: list[Path]  # the most typical first
+    photos: int
+    suggestion: Person | None
+    may_be: set[int]  # the groups, by number, that may be the same person
+
+
+class SortedHeap(Value, frozen=True):
+    groups: list[FaceGroup]  # the most frequent first
+    skipped: list[Skipped]
+    max_relatives: int
 
 
 class DoorRestore(Value, frozen=True):

@@ -4,6 +4,7 @@ import asyncio
 import ipaddress
 import os
 import re
+import resource
 import signal
 import socket
 import ssl
@@ -23,6 +24,7 @@ from edgeface.settings.schema import Settings
 
 CERTIFICATE_DAYS = 820  # Apple's devices refuse one that lasts longer
 RENEW_DAYS = 700
+OPEN_FILES = 4096
 
 
 class Address(NamedTuple):
@@ -59,6 +61,9 @@ def serve(config: Path, settings: Settings, address: Address) -> None:
     from edgeface.web.site import Site
 
     use_one_heap()
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    with suppress(ValueError):  # each file of an upload is open until all have come
+        resource.setrlimit(resource.RLIMIT_NOFILE, (OPEN_FILES, most))
     with _listening(address) as listener:
         address, web = address._replace(port=listener.getsockname()[1]), settings.web
         site, certificate = Site(config.absolute(), settings), None
@@ -79,8 +84,7 @@ def serve(config: Path, settings: Settings, address: Address) -> None:
         )
 
         def stop(*_: object) -> None:
-            with suppress(OSError):
-                site.drop_uploads()
+            site.drop_uploads()
             os._exit(0)  # its tasks end with it
 
         for number in (signal.SIGTERM, signal.SIGINT):

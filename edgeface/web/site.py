@@ -2,15 +2,17 @@
 
 import os
 import secrets
+import shutil
 import threading
 import time
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from edgeface.control.instances import on_this_board
 from edgeface.errors import EdgefaceError
-from edgeface.files import delete, locked
+from edgeface.files import locked
 from edgeface.history.history import History
 from edgeface.household.edits import Who
 from edgeface.household.expiry import forget_expired
@@ -22,15 +24,25 @@ from edgeface.web.account import Account
 from edgeface.web.doors import DoorClient
 from edgeface.web.processes import Job, Task
 from edgeface.web.replies import Notice, Onward, Prompt
+from edgeface.web.results import SortedHeap
 
 TIDY_EVERY_S = 2.0
 STANDBY_S = 20.0
 RETRY_S = 60.0
+HEAP_S = 3600.0  # for which sorted faces wait for their names
 
 
 class DoorRecording(NamedTuple):
     who: Who
     job: Job[Onward | Prompt[Any]]
+
+
+@dataclass
+class Heap:
+    folder: Path
+    job: Job[SortedHeap]
+    named: dict[int, str] = field(default_factory=dict)  # by the group's number
+    used_s: float = field(default_factory=time.monotonic)
 
 
 class Site:
@@ -43,6 +55,7 @@ class Site:
         self.prompts: dict[str, Prompt[Any]] = {}  # by id, while they wait for an answer
         self.changing = threading.Lock()  # from checking what was shown until the change is made
         self.recording: DoorRecording | None = None
+        self.heap: Heap | None = None
         self.jobs: dict[str, Job[object]] = {}  # settling, weights and thumbnails
         self.has_weights: bool | None = None
         self._standby: list[tuple[float, Task]] = []  # at most one
@@ -115,16 +128,23 @@ class Site:
         """With all that works on them or waits for them."""
         for job in self._jobs_with_uploads():
             job.stop()
-        self.recording = None
+        self.recording = self.heap = None
         self.prompts.clear()
-        delete(self.layout.uploads)
+        shutil.rmtree(self.layout.uploads, ignore_errors=True)
+
+    def drop_heap(self) -> None:
+        if heap := self.heap:
+            heap.job.stop()
+            shutil.rmtree(heap.folder, ignore_errors=True)
+            self.heap = None
 
     def _jobs_with_uploads(self) -> list[Job[Any]]:
-        return [each.job for each in (self.recording,) if each]
+        return [each.job for each in (self.recording, self.heap) if each]
 
     def _take_standby(self) -> Task | None:
         with suppress(IndexError):
-            return self._standby.pop()[1]
+            task = self._standby.pop()[1]
+            return task if task.is_alive else None
         return None
 
     def _has_half_a_change(self) -> bool:
@@ -141,11 +161,17 @@ class Site:
         for door in self.doors:
             door.stop_doctor()
         if any(end_s < now_s for end_s, _ in self._standby) and (task := self._take_standby()):
-            task.stop()
+            task.discard()
+        if (heap := self.heap) and heap.job.running:
+            heap.used_s = now_s
+        elif heap and (
+            now_s > heap.used_s + HEAP_S or (heap.job.result and not heap.folder.exists())
+        ):
+            self.drop_heap()
         for key, prompt in self.prompts.copy().items():
             is_dropped = prompt.expires_s < now_s and self.prompts.pop(key, None) is prompt
             if is_dropped and prompt.uploads:
-                delete(prompt.uploads)
+                shutil.rmtree(prompt.uploads, ignore_errors=True)
         if not self.changing.locked() and any(self.layout.undo.glob("*")):
             with locked(self.layout.folder):
                 if not self._has_half_a_change():

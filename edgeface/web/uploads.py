@@ -17,6 +17,7 @@ class BodyLimit(NamedTuple):
 
 FORM = BodyLimit(64_000, 0)
 PHOTOS = BodyLimit(2_000_000_000, 300)
+HEAP = BodyLimit(8_000_000_000, 2000)
 ARCHIVE = BodyLimit(8_000_000_000, 1)  # a backup, or a gallery's zip, packed or unpacked
 MAX_ARCHIVE_FILES = 20_000
 MAX_FILE_BYTES = 200_000_000  # a photo or a video

@@ -132,7 +132,7 @@ def _download(request: PageRequest, module: str, name: str) -> Response:
             task.result(object)  # a failure must not look like the end
 
     def clear_up() -> None:
-        task.stop()
+        task.discard()
         pipe.close()
 
     headers = {"Content-Disposition": f'attachment; filename="{name}-{date.today()}.zip"'}
