@@ -16,8 +16,8 @@ PASSWORD = "correct horse"
 class Page:
     """`with Page(config) as page:` starts one on a free loopback port."""
 
-    def __init__(self, config, env=None, password=PASSWORD):
-        self.config, self._env = config, os.environ | (env or {})
+    def __init__(self, config, env=None, password=PASSWORD, program=(needs.EDGEFACE,)):
+        self.config, self._env, self._program = config, os.environ | (env or {}), program
         self._log = config.with_name(f"page-{os.urandom(4).hex()}.log")
         if password:
             self.command("password", input=f"{password}\n")
@@ -28,8 +28,8 @@ class Page:
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    def start(self):
-        command = [needs.EDGEFACE, "web", "--config", self.config, "--listen", f"{HOST}:0"]
+    def start(self, listen=f"{HOST}:0"):
+        command = [*self._program, "web", "--config", self.config, "--listen", listen]
         with self._log.open("w") as log:
             self.process = subprocess.Popen(command, stdout=log, stderr=log, env=self._env)
         wait_for(lambda: "://" in self.log or self.process.poll() is not None)
@@ -78,18 +78,36 @@ class Client(requests.Session):
         """The words of the screen that follows. A _ in a field's name also stands for -."""
         fields |= {name.replace("_", "-"): value for name, value in fields.items()}
         self.last = self.post(action, {"token": self.token} | fields, files=files)
+        while self.last.status_code == 202:
+            self.last = self.get(self.last.headers["Refresh"].partition("url=")[2])
         return words(self.last.text)
 
     def read(self, address=""):
-        return words(self.get(address).text)
+        self.last = self.get(address)
+        return words(self.last.text)
 
-    def undo(self):
-        return self.submit("undo", change=re.search(r'"change" value="(\w+)"', self.last.text)[1])
+    def press(self, button, **fields):
+        """Send the last screen's form with this button, as a browser without scripts would."""
+        for form in re.findall(r"(?s)<form .*?</form>", self.last.text):
+            for tag, label in re.findall(r"(?s)(<button[^>]*>)(.*?)</button>", form):
+                if button in (words(label), _attribute(tag, "aria-label")):
+                    sent = {}
+                    for each in [*re.findall(r'<input[^>]*(?:"hidden"| checked)[^>]*>', form), tag]:
+                        if name := _attribute(each, "name"):
+                            sent.setdefault(name, []).append(_attribute(each, "value"))
+                    action = _attribute(tag, "formaction") or _attribute(form, "action")
+                    return self.submit(action, **sent | fields)
+        raise AssertionError(f"There is no button {button!r}: {words(self.last.text)}")
 
     def settle(self):
         """Wait until nothing is going on in the background. Returns the words of People."""
         wait_for(lambda: 'id="busy"' not in self.get("people").text, every_s=0.15)
         return self.read("people")
+
+
+def _attribute(tag, name):
+    found = re.search(f' {name}="([^"]*)"', tag)
+    return found and html.unescape(found[1])
 
 
 def words(page):

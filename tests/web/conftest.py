@@ -1,5 +1,7 @@
 import pytest
 
+from tests.household.test_erasing import small_disk  # noqa: F401
+from tests.web.browser import chromium
 from tests.web.house import House
 
 
@@ -7,3 +9,9 @@ from tests.web.house import House
 def house(tmp_path, household):
     with House(tmp_path, household) as house:
         yield house
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser

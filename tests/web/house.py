@@ -10,9 +10,9 @@ import cv2
 from edgeface.control import channel
 from edgeface.history.history import History
 from edgeface.history.stored import StoredVisit
+from edgeface.model.manifest import read_manifest
 from edgeface.settings.schema import load_settings
 from edgeface.sources.fake import FakeCamera
-from edgeface.web.records import Roster
 from lab.rig import scenes
 from lab.rig.cameras import mjpeg_camera
 from lab.rig.mosquitto import Mosquitto, wait_for
@@ -47,6 +47,10 @@ def photos_of(person):
     return [(name, jpeg(view[100:380, 200:440])) for name, view in views.items()]
 
 
+def crops_of(person):
+    return [content for _, content in photos_of(person)]
+
+
 def upload(pairs, field="photos"):
     return [(field, pair) for pair in pairs]
 
@@ -61,7 +65,7 @@ class House(ExitStack):
         self.config.write_text("model: model.edgeface\nvisits: {enabled: true}\n")
         self._numbers = count(1)
 
-    def move_in(self, with_photos=True):
+    def move_in(self, with_photos=False):
         shutil.copyfile(self._household.model, self.model)
         if with_photos:
             shutil.copytree(self._household.gallery, self.gallery)
@@ -96,8 +100,12 @@ class House(ExitStack):
 
     @property
     def known(self):
-        roster = Roster.read(self.model)
-        return [person.name for person in roster.people] if roster else []
+        manifest = read_manifest(self.model)
+        return sorted(person.name for person in manifest.people) if manifest else []
+
+    def held(self):
+        """The uploads, and all that is made of them, until it is learnt."""
+        return [path for path in self.folder.glob("web/scratch/**/*") if path.is_file()]
 
     def files(self):
         found = (path for path in self.gallery.rglob("*") if path.is_file())

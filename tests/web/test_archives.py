@@ -1,15 +1,18 @@
 """The gallery's zip, and backups."""
 
 import io
-import os
+import json
 import stat
 import zipfile
 
 import pytest
 
+from edgeface.backup.create import board_parts, save_backup
 from edgeface.errors import EdgefaceError
-from edgeface.web.tasks import gallery_zip
-from tests.web.house import House
+from edgeface.household.edits import Outdated
+from edgeface.mqtt.connection import login
+from edgeface.tasks import backups, gallery_zip
+from tests.web.house import NEWCOMER, House, photos_of, upload
 
 
 def entry(name, mode=stat.S_IFREG):
@@ -18,12 +21,23 @@ def entry(name, mode=stat.S_IFREG):
     return made
 
 
-def import_zip(house, entries, damage=lambda content: content):
+def zipped(entries):
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         for name, data in entries.items():
             archive.writestr(name, data)
-    (path := house.folder / "upload.zip").write_bytes(damage(content.getvalue()))
-    return gallery_zip.import_gallery(house.config, os.open(path, os.O_RDONLY))
+    return content.getvalue()
+
+
+def unpack(house, entries, damage=lambda content: content):
+    """The files that would be learnt, each under its person's name."""
+    (path := house.folder / "upload.zip").write_bytes(damage(zipped(entries)))
+    return sorted(
+        f"{edit.who.name}/{file.relative_to(top.parent)}"
+        for edit in gallery_zip.unpack(house.config, path).edits
+        for top in edit.files
+        for file in (top, *top.rglob("*"))
+        if file.is_file()
+    )
 
 
 @pytest.mark.parametrize(
@@ -35,22 +49,29 @@ def import_zip(house, entries, damage=lambda content: content):
         (["gallery/Person 1/1.jpg"], ["Person 1/1.jpg"]),
         (["Home/Ada/1.jpg", "__MACOSX/Home/Ada/._1.jpg", "Home/Ada/notes.txt"], ["Ada/1.jpg"]),
         (["Ada\\1.jpg", "ada/1.jpg", "loose.jpg"], ["Ada/1 (2).jpg", "Ada/1.jpg"]),
+        (["Ada/1.jpg", "train/1.jpg", "Strangers/1.jpg"], ["Ada/1.jpg", "strangers/1.jpg"]),
     ],
 )
 def test_zips_as_people_make_them(house, names, expected):
-    import_zip(house, {name: name for name in names})
-    assert sorted(house.files()) == (expected or names)
+    assert unpack(house, {name: name for name in names}) == (expected or names)
 
 
 def test_a_name_that_macos_did_not_mark_as_utf_8(house):
-    import_zip(house, {"Zo__/1.jpg": "a"}, lambda data: data.replace(b"Zo__", "Zoë".encode()))
-    assert list(house.files()) == ["Zoë/1.jpg"]
+    found = unpack(house, {"Zo__/1.jpg": "a"}, lambda data: data.replace(b"Zo__", "Zoë".encode()))
+    assert found == ["Zoë/1.jpg"]
 
 
-def test_an_import_replaces_nothing_and_doubles_nothing(house):
-    import_zip(house, {"Ada/1.jpg": "old", "Ada/r/1.jpg": "same"})
-    import_zip(house, {"ADA/1.jpg": "new", "ADA/r/1.jpg": "same"})
-    assert house.files() == {"Ada/1.jpg": b"old", "Ada/1 (2).jpg": b"new", "Ada/r/1.jpg": b"same"}
+def test_an_import_is_one_change_that_passes_over_what_it_cannot_use(house, shared):
+    people = {"Ada": photos_of(0), "Cy": photos_of(NEWCOMER), "Cyril": photos_of(1)}
+    people |= {"Dee": [("cv.jpg", b"text")], "unnamed-07": photos_of(4)}
+    archive = zipped({f"{who}/{name}": data for who, own in people.items() for name, data in own})
+    client = house.move_in().start_page()
+    assert "These look like Ben" in client.submit("import-gallery", files={"archive": archive})
+    assert house.files() == {}
+    done = client.press("Add them to Ben")
+    assert "Imported 15 photos, and 1 new person" in done
+    assert "Dee (no usable face)" in done and "unnamed-07 (not a name" in done
+    assert house.known == ["Ada", "Ben", "Cy", "Zoë Müller"] and house.held() == []
 
 
 @pytest.mark.parametrize(
@@ -62,7 +83,6 @@ def test_an_import_replaces_nothing_and_doubles_nothing(house):
         ("{folder}/out.jpg", 1, "leads out"),
         (entry("Ada/link.jpg", stat.S_IFLNK), 1, "a link"),
         ("Ada/" * 12 + "1.jpg", 1, "nested"),
-        ("Unknown/1.jpg", 1, "reserved"),
         ("Zoe/1.jpg", 1, "already has"),
         (entry("Ada/packed.jpg"), 60_000_000, "times its size"),
     ],
@@ -70,19 +90,26 @@ def test_an_import_replaces_nothing_and_doubles_nothing(house):
 def test_a_bad_zip_is_refused_whole(house, name, size_bytes, cause):
     name = name.format(folder=house.folder) if isinstance(name, str) else name
     with pytest.raises(EdgefaceError, match=cause):
-        import_zip(house, {"Zoë/1.jpg": "fine", name: bytes(size_bytes)})
-    assert list(house.gallery.iterdir()) == [] and not list(house.folder.rglob("out.jpg"))
+        unpack(house, {"Zoë/1.jpg": "fine", name: bytes(size_bytes)})
+    assert not list(house.folder.rglob("out.jpg"))
 
 
 @pytest.mark.parametrize("damage", [lambda z: z[:-30], lambda z: z.replace(b"second", b"SECOND")])
 def test_a_damaged_zip_is_refused_whole(house, damage):
     with pytest.raises(EdgefaceError, match="damaged"):
-        import_zip(house, {"Ada/1.jpg": "first", "Ben/1.jpg": "second"}, damage)
-    assert list(house.gallery.iterdir()) == []
+        unpack(house, {"Ada/1.jpg": "first", "Ben/1.jpg": "second"}, damage)
+
+
+def test_a_zip_of_too_many_files_is_refused_from_its_last_bytes(house):
+    def claim_more(content):
+        return content[:-14] + (30_000).to_bytes(2, "little") * 2 + content[-10:]
+
+    with pytest.raises(EdgefaceError, match="over 20,000 files"):
+        unpack(house, {"Ada/1.jpg": "a"}, claim_more)
 
 
 def test_a_door_moves_to_a_new_card_without_its_secrets(house, household, tmp_path_factory):
-    house.move_in().config.write_text(
+    house.move_in(with_photos=True).config.write_text(
         "model: model.edgeface\ndevice: porch\nsource: rtsp://me:camera-secret@127.0.0.1:1/x\n"
         "mqtt: {url: 'mqtt://127.0.0.1:1', username: me, password: broker-secret}"
     )
@@ -96,16 +123,56 @@ def test_a_door_moves_to_a_new_card_without_its_secrets(house, household, tmp_pa
     assert files == house.files()
 
     with House(tmp_path_factory.mktemp("new"), household) as new:
-        new.config.write_text("model: model.edgeface\nweb: {urls: ['https://home.test']}")
+        new.config.write_text("model: model.edgeface\nweb: {urls: ['https://home.test']}\nx: [")
         client = new.start_page()
-        assert "Nothing was changed" in client.submit(
-            "check-backup", files={"archive": backup.content[:-99]}
-        )
+        cut = client.submit("check-backup", files={"archive": backup.content[:-99]})
+        assert "Nothing was changed" in cut
         asked = client.submit("check-backup", files={"archive": backup.content})
-        assert "1 stored visit" in asked and "mqtt.password" in asked and not new.known
-        held = client.last.text.split('name="held" value="')[1].split('"')[0]
-        assert "Restored the settings" in client.submit("restore", held=held)
+        assert "1 stored visit" in asked and "Added: Ada" in asked and not new.known
+        assert "name: front-door becomes porch" in asked and "Broker password" in asked
+        assert "Restored the settings" in client.press("Restore")
         assert (new.known, new.files()) == (house.known, house.files())
-        assert new.history.visit(visit) and not list(new.folder.glob("web/scratch/*"))
+        assert new.history.visit(visit) and new.held() == []
         assert (new.settings.device, new.settings.web.urls) == ("porch", ("https://home.test",))
         assert new.settings.mqtt.username is None
+
+
+def test_a_restore_asks_by_name_about_whoever_was_removed(house):
+    client = house.move_in().start_page()
+    backup = {"archive": client.get("backup").content}
+    client.submit("remove", id="ben")
+    assert "Bring back Ben" in client.submit("check-backup", files=backup)
+    assert "Ben stays out" in client.press("Restore") and "Ben" not in house.known
+    client.submit("check-backup", files=backup)
+    assert "Ben is back" in client.press("Restore", option="ben") and "Ben" in house.known
+
+
+def test_a_backup_at_odds_with_the_door_s_edits_can_replace_them(house, shared):
+    backup = house.folder / "backup.zip"
+    save_backup(backup, board_parts(house.move_in().config))
+    house.model.unlink()
+    house.start_page().submit("add-photos", name="Ada", files=upload(photos_of(NEWCOMER)))
+    shown = backups.preview(house.config, backup)
+    assert "Ada is somebody else" in shown.conflict
+    backups.restore_as_shown(house.config, backup, shown, [])
+    assert house.known == ["Ada", "Ben", "Zoë Müller"]
+    with pytest.raises(Outdated):
+        backups.restore_as_shown(house.config, backup, shown, [])
+
+
+@pytest.mark.parametrize("own", ["", "mqtt: {url: 'mqtt://127.0.0.1:2'}", "mqtt: ["])
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        "{url: 'mqtt://127.0.0.1:1', username: me, password_file: web/password}",
+        "{url: 'mqtt://me@127.0.0.1:1', password_file: web/password}",
+        "{url: 'mqtt://me@127.0.0.1:1'}",  # which would get systemd's credential
+    ],
+)
+def test_a_backup_cannot_send_a_password_to_another_broker(house, own, theirs):
+    house.config.write_text(f"model: model.edgeface\n{own}")
+    manifest = json.dumps({"format": 2, "secrets_left_out": []})
+    content = zipped({"edgeface-backup.json": manifest, "config.yaml": f"mqtt: {theirs}"})
+    (backup := house.folder / "backup.zip").write_bytes(content)
+    backups.restore_as_shown(house.config, backup, backups.preview(house.config, backup), [])
+    assert house.settings.mqtt.url and login(house.settings.mqtt) == (None, None)

@@ -1,14 +1,9 @@
-"""The page in Chromium, used as a person would, beside a real daemon, broker and training."""
+"""The page in Chromium, used as a person would, beside a real daemon, broker and camera."""
 
-import http.client
 import re
-import threading
-from contextlib import closing, contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from playwright.sync_api import Error as BrowserError
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from edgeface.vision.pinned import NETWORKS
 from lab import needs
@@ -16,105 +11,10 @@ from lab.rig import scenes
 from lab.rig.hub import serving_weights
 from lab.rig.mosquitto import HOST, free_port, wait_for
 from lab.rig.page import PASSWORD
+from tests.web.browser import LAPTOP, PHONE, files, press, proxy_at_door, sees, tab_on
 from tests.web.house import NEWCOMER, jpeg, photos_of
 
-OFFLINE = (
-    "--disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    " --disable-component-update --disable-sync"
-)
-PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
-LAPTOP = {"viewport": {"width": 1280, "height": 800}}
 ODD_NAME = '<img src=x onerror=alert(1)> & "Ö\'Neil"'
-FLAWS = """() => [
-  document.documentElement.scrollWidth > screen.width && "it is wider than the screen",
-  ...[...document.querySelectorAll("input:not([type=hidden]), select")]
-    .filter((each) => !each.labels.length).map((each) => `${each.name} has no label`),
-  ...[...document.querySelectorAll("a, button")]
-    .filter((each) => !each.textContent.trim() && !each.ariaLabel).map((each) => each.outerHTML),
-  ...[...document.images].filter((each) => each.src && each.complete && !each.naturalWidth)
-    .map((each) => each.src),
-].filter(Boolean)"""
-expect.set_options(timeout=90_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        program = needs.program("chromium")
-        with closing(
-            playwright.chromium.launch(executable_path=program, args=OFFLINE.split())
-        ) as it:
-            yield it
-
-
-@contextmanager
-def tab_on(browser, url, **device):
-    """It fails on any script's error, breach of the policy, or request outside `url`."""
-    with closing(browser.new_context(**device)) as context:
-        tab, faults = context.new_page(), []
-        tab.set_default_timeout(90_000)
-        tab.on("pageerror", faults.append)
-        tab.on("dialog", faults.append)
-        tab.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
-        tab.on(
-            "request", lambda r: r.url.startswith((url, "blob:", "data:")) or faults.append(r.url)
-        )
-        yield tab
-        assert faults == []
-
-
-def flaws(tab):
-    """A screen can give way to the next while it is being examined. Then that one is."""
-    for _ in range(5):
-        with suppress(BrowserError):
-            tab.wait_for_load_state()
-            return tab.evaluate(FLAWS)
-        tab.wait_for_timeout(200)
-    return tab.evaluate(FLAWS)
-
-
-def press(tab, name):
-    control = tab.get_by_role("button", name=name).or_(tab.get_by_role("link", name=name)).first
-    control.wait_for()
-    assert flaws(tab) == []
-    control.click()
-
-
-def sees(tab, text):
-    expect(tab.get_by_text(text).first).to_be_visible()
-    assert flaws(tab) == []
-
-
-def files(pairs):
-    return [{"name": name, "mimeType": "image/jpeg", "buffer": data} for name, data in pairs]
-
-
-@contextmanager
-def proxy_at_door(page_url):
-    """It takes /door off, and says nothing of it to the page."""
-
-    class Proxy(BaseHTTPRequestHandler):
-        def forward(self):
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            headers = {key: value for key, value in self.headers.items() if key != "Host"}
-            with closing(http.client.HTTPConnection(page_url.split("/")[2])) as page:
-                page.request(self.command, self.path.removeprefix("/door"), body, headers)
-                answer = page.getresponse()
-                self.send_response_only(answer.status)
-                for header in answer.getheaders():
-                    self.send_header(*header)
-                self.end_headers()
-                self.wfile.write(answer.read())
-
-        do_GET = do_POST = forward
-
-    with ThreadingHTTPServer((HOST, 0), Proxy) as server:
-        server.handle_error = lambda *_: None  # a browser that has moved on hangs up
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        try:
-            yield f"http://{HOST}:{server.server_port}/door/"
-        finally:
-            server.shutdown()
 
 
 def test_from_the_link_to_a_name_in_home_assistant_on_a_phone(browser, house, household):
@@ -159,7 +59,9 @@ def test_from_the_link_to_a_name_in_home_assistant_on_a_phone(browser, house, ho
         wall = ("wall.jpg", jpeg(household.empty))
         tab.get_by_label("Photos").set_input_files(files([*photos_of(0), wall]))
         press(tab, "Add person")
-        expect(tab.locator("li", has_text="wall.jpg")).to_contain_text("No face found")
+        if not has_weights:
+            press(tab, "Go on without")
+        sees(tab, "wall.jpg (no face found)")
         house.come(0)
         house.greets(ODD_NAME)
         assert house.heard.on("config")
@@ -237,16 +139,13 @@ def test_naming_a_visitor_and_aiming_on_a_laptop_behind_a_proxy(browser, house):
         press(tab, "Undo")
         sees(tab, "Undone")
         assert house.history.visit("run-v1").name == "Cy"
-        press(tab, "People")
-        press(tab, "Go back to the previous model")
-        sees(tab, "Not learnt yet")
         press(tab, "Settings")
         with tab.expect_download() as download:
             press(tab, "Download a backup")
         tab.get_by_label("Backup file").set_input_files(download.value.path())
         press(tab, "Restore…")
         sees(tab, "It is whole")
-        press(tab, "Restore")
+        press(tab, re.compile("^Restore$"))
         sees(tab, "Restored")
         press(tab, "Log out")
         expect(tab.get_by_role("button", name="Log in")).to_be_visible()

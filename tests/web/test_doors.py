@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 from edgeface.control import channel
+from edgeface.model.manifest import read_manifest
 from edgeface.service.sinks import page
-from edgeface.web.records import Roster
 from lab import needs
 from lab.rig import scenes
 from lab.rig.mosquitto import HOST, Mosquitto, free_port, wait_for
@@ -32,7 +32,14 @@ def test_settings_are_tried_before_they_are_saved_and_then_used(house):
         client.submit("save-visits", keep="yes", max_age_days=0),
         client.submit("areas", zone_left=50, zone_top=0, zone_right=10, zone_bottom=100),
     ]
-    causes = "cannot be used", "must be a number", "be reached", "refused the login", "0", "left"
+    causes = (
+        "cannot be used",
+        "must be a number",
+        "be reached",
+        "refused the login",
+        "Days to keep",
+        "left",
+    )
     for text, cause in zip(refused, causes, strict=True):
         assert cause in text and "Saved" not in text and "typed-secret" not in text
     assert house.config.read_text() == before
@@ -46,11 +53,10 @@ def test_settings_are_tried_before_they_are_saved_and_then_used(house):
         "save-camera", source=f"http://{house.source.split('@')[1]}", rotation=0
     )
     client.submit("save-recognition", strictness="strict")
-    client.settle()
-    assert Roster.read(house.model).strictness == house.settings.web.strictness == "strict"
+    assert read_manifest(house.model).strictness == house.settings.web.strictness == "strict"
     assert house.settings.source == house.source
     assert house.config.read_text().startswith(before[: before.index("  url")])
-    wait_for(lambda: heard.last("health").get("model") == Roster.read(house.model).id)
+    wait_for(lambda: heard.last("health").get("model") == read_manifest(house.model).id)
     assert house.status().pid == pid
 
 

@@ -11,19 +11,20 @@ import pytest
 
 from edgeface.errors import EdgefaceError
 from edgeface.settings.page import PageSettings
-from edgeface.web.app import ROUTES
+from edgeface.web import app
 from edgeface.web.server import Address, own_certificate
 from lab.rig.mosquitto import certificate
 from lab.rig.page import PASSWORD, Client, words
 from tests.web.house import House, jpeg, photos_of, upload
 
+ROUTES = {(method, each.path[1:]) for each in app.ROUTES for method in each.methods - {"HEAD"}}
 PUBLIC = {("GET", "login"), ("POST", "login"), ("GET", "welcome"), ("POST", "welcome")}
 CHANGING = sorted(name for method, name in ROUTES if method == "POST")
 
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory, household):
-    with House(tmp_path_factory.mktemp("guards"), household).move_in() as house:
+    with House(tmp_path_factory.mktemp("guards"), household).move_in(with_photos=True) as house:
         house.config.write_text("model: model.edgeface\nweb: {urls: ['https://home.test/door']}")
         visit = house.store([jpeg(household.empty)], outcome="recognized", person="ada", name="Ada")
         house.owner, house.fields = house.start_page(), {"id": visit, "name": "Ada", "keep": "yes"}
@@ -36,7 +37,6 @@ def state(house):
 
 def test_without_a_login_every_route_leads_to_the_login_and_changes_nothing(home):
     before, nobody = state(home), Client(home.page.url, password=None)
-    assert {key for key, route in ROUTES.items() if route.public} == PUBLIC
     names = {name for _, name in ROUTES} | {"nothing", "a/b/c", "static/page.css", "favicon.ico"}
     fields = home.fields | {"token": home.owner.token}
     for name in names:
@@ -75,7 +75,7 @@ def test_a_forged_form_is_refused(home, headers, has_token):
 
 
 def test_one_session_s_token_is_no_good_to_another(home):
-    assert Client(home.page.url).post("train", {"token": home.owner.token}).status_code == 403
+    assert Client(home.page.url).post("undo", {"token": home.owner.token}).status_code == 403
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_every_answer_forbids_other_sites_and_storing(home):
     "address",
     [
         *("thumbnail?key=../password", "crop?id=../../web&rank=1", "crop?id=run-v1&rank=../x"),
-        *("person?id=..", "visit?id=%00", "?day=soon", "?day=9999-12-31", "?before=x"),
+        *("?day=soon", "?day=9999-12-31", "?before=x"),
         *("camera?door=../config", "setup?step=x", "..%2Fconfig.yaml"),
     ],
 )
@@ -123,15 +123,24 @@ def test_an_odd_address_finds_nothing(home, address):
 
 
 @pytest.mark.parametrize(
+    ("address", "overview"),
+    [("person?id=..", "people"), ("sorted-face?group=0", "people"), ("visit?id=%00&list=//x", "")],
+)
+def test_what_is_not_there_leads_to_its_list(home, address, overview):
+    answer = home.owner.get(address)
+    assert answer.url == home.page.url + overview and "notice warn" in answer.text
+
+
+@pytest.mark.parametrize(
     "name",
-    ["", " ", "..", "../up", "/up", ".hidden", "a\nb", "a\0", "x" * 101, "愛" * 99, "Unknown"],
+    ["", " ", "..", "../up", "/up", ".hidden", "a\nb", "a\0", "x" * 101, "愛" * 99, "train"],
 )
 def test_an_impossible_name_is_refused_with_a_reason(home, name):
     before = state(home)
     home.owner.submit("add-photos", name=name, files=upload(photos_of(0)[:1]))
-    assert "notice bad" in home.owner.last.text
+    assert 'id="problem"' in home.owner.last.text
     home.owner.submit("rename", id="ada", name=name)
-    assert "notice bad" in home.owner.last.text
+    assert 'id="problem"' in home.owner.last.text
     assert state(home) == before and not (home.folder / "up").exists()
 
 
@@ -143,9 +152,9 @@ def test_too_much_is_refused_before_it_is_read(home):
             connection.request("POST", f"/{name}", headers=headers)
             assert connection.getresponse().status == 413
     form = {"Content-Type": "application/x-www-form-urlencoded"}
-    assert home.owner.post("train", iter([b"a=" + b"b" * 70_000]), headers=form).status_code == 413
+    assert home.owner.post("undo", iter([b"a=" + b"b" * 70_000]), headers=form).status_code == 413
     many = upload([("a.jpg", b"a")] * 301)
-    assert "over 300 files" in home.owner.submit("add-photos", name="Ada", files=many)
+    assert "or 300 files" in home.owner.submit("add-photos", name="Ada", files=many)
 
 
 def test_the_link_works_once_and_a_new_password_ends_every_session(house):
@@ -207,10 +216,14 @@ def test_https_with_either_certificate(house, whose):
     client = Client(house.page.url, verify=str(file))
     assert client.url.startswith("https://") and "People" in client.read("people")
     assert all(cookie.secure for cookie in client.cookies)
+    plain = Client(client.url.replace("https:", "http:"), None).get("people", allow_redirects=False)
+    assert plain.headers["Location"] == f"{client.url}people"
 
 
 def test_the_page_itself_loads_neither_numpy_nor_opencv_nor_training():
-    program = "import sys, edgeface.cli, edgeface.web.app; print(*sys.modules)"
+    program = (
+        "import sys, edgeface.cli, edgeface.web.app, edgeface.web.connections; print(*sys.modules)"
+    )
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     heavy = {
         "numpy",
@@ -220,6 +233,6 @@ def test_the_page_itself_loads_neither_numpy_nor_opencv_nor_training():
         "PIL",
         "sklearn",
         "edgeface.training",
-        "edgeface.web.tasks",
+        "edgeface.tasks",
     }
-    assert "edgeface.web.home" in loaded and not heavy & {*loaded}
+    assert "edgeface.web.site" in loaded and not heavy & {*loaded}

@@ -1,23 +1,22 @@
-"""People, visits and training, through the installed page."""
+"""People and visits, through the installed page."""
 
+import json
 import os
 import re
-import shutil
-import subprocess
+import threading
+from contextlib import suppress
 from datetime import date, timedelta
 
 import psutil
 import pytest
 
-from edgeface.backup.layout import LEFT_OUT
-from edgeface.model.file import load_model
+from edgeface.household.expiry import RECORD
+from edgeface.household.photos import plain_name
+from edgeface.model.manifest import read_manifest
 from edgeface.mqtt.connection import Connection, visitor_id
-from edgeface.web.album import plain_name
-from edgeface.web.records import Roster
-from lab import needs
 from lab.rig.mosquitto import wait_for
 from lab.rig.page import Client
-from tests.web.house import NEWCOMER, jpeg, photos_of, upload
+from tests.web.house import NEWCOMER, House, crops_of, jpeg, photos_of, upload
 
 THREE = ["Ada", "Ben", "Zoë Müller"]
 
@@ -57,135 +56,113 @@ def test_the_timeline_by_day_person_and_door_in_pages(house):
     assert rows(client, "?who=ada") + rows(client, later) == [back, *old[::-1]]
 
 
-def test_each_change_of_a_visit_can_be_undone(house):
-    crops = [content for _, content in photos_of(NEWCOMER)]
+def test_a_returning_stranger_is_on_each_day_with_that_day_s_count(house):
+    visits = [house.store([], days_ago=days, visitor="v") for days in [1] * 44 + [0] * 2]
+    client, yesterday = house.start_page(), house.history.visit(visits[0]).time.astimezone().date()
+    assert rows(client) == [visits[-1], visits[-3]]
+    assert rows(client, f"?day={yesterday}") == [visits[-3]]
+    assert "44 visits" in client.read(f"?day={yesterday}")
+    assert "Show all 46 visits" in client.read(f"visit?id={visits[0]}&all=1")
+    assert set(rows(client, f"visit?id={visits[0]}&all=1&more=1")) == set(visits)
+
+
+def test_each_change_of_a_visit_can_be_undone_for_ten_minutes(house):
+    crops = crops_of(NEWCOMER)
     group = [house.store(crops[half::2], visitor="v", features=b"ab" * 128) for half in (0, 1)]
     client = house.move_in().start_page()
 
     def state():
         visits = [(house.history.visit(id), house.history.crops(id)) for id in group]
-        return [
-            (visit, [crop.read_bytes() for crop in own]) for visit, own in visits
-        ], house.files()
+        return [(visit, [crop.read_bytes() for crop in own]) for visit, own in visits]
 
     before = state()
     assert "Deleted 2 visits" in client.submit("delete-visit", id=group[1], all="1")
     assert house.history.visits() == []
-    assert "Undone" in client.undo() and state() == before
-
-    client.submit("name-visit", id=group[0], name="ben")  # alone, and without learning
-    assert [each.name for each in house.history.visits()] == [None, "Ben"]
-    assert house.files() == before[1]
-    client.undo()
+    assert "Undone" in client.press("Undo") and state() == before
 
     client.submit("name-visit", id=group[1], all="1", name="Cy", learn="1")
-    named = client.last
-    client.settle()
     assert house.known == ["Ada", "Ben", "Cy", "Zoë Müller"]
-    client.submit("mark-stranger", id=group[0], learn="1")
-    assert [len(list(house.gallery.glob(f"{who}/*"))) for who in ("Cy", "strangers")] == [1, 1]
-    client.undo()
-    client.last = named
-    client.undo()
-    client.settle()
-    assert state() == before and house.known == THREE
-    client.last = named
-    assert "no longer" in client.undo()
+    client.submit("name-visit", id=group[0], name="ben")  # alone, and without learning
+    assert [each.name for each in house.history.visits()] == ["Cy", "Ben"]
+    client.press("Undo")
+    client.press("Undo")
+    assert (state(), house.known, house.files()) == (before, THREE, {})
+
+    client.submit("delete-visit", id=group[0])
+    os.utime(next(house.folder.glob(f"web/undo/*/{RECORD}")), (0, 0))
+    wait_for(lambda: not list(house.folder.glob("web/undo/*")))
+    assert "no longer" in client.press("Undo") and "Undo" not in client.read()
 
 
-def test_unusable_photos_say_why_and_a_failed_training_changes_nothing(house, household):
-    client = house.move_in().start_page()
-    junk = [("wall.jpg", jpeg(household.empty)), ("cv.jpg", b"text"), ("page.html", b"<script>")]
-    client.submit("add-photos", name="Dee", files=upload(junk))
-    client.submit("add-photos", name="Cy", files=upload(photos_of(NEWCOMER)))
-    assert "Dee No usable photo yet" in client.settle()
-    shown = client.read("person?id=dee")
-    assert "No face found wall.jpg" in shown and "not a photo cv.jpg" in shown
-    assert "that edgeface reads page.html" in shown
-    assert house.known == ["Ada", "Ben", "Cy", "Zoë Müller"]
-
+def test_doubts_come_first_and_their_answers_need_no_new_upload(house, shared):
+    client, ada = house.move_in().start_page(), upload(photos_of(0))
     model = house.model.read_bytes()
-    for photo in (house.gallery / "Ben").iterdir():
-        photo.write_bytes(b"worn out")
-    client.submit("train")
-    assert "The door is unchanged The door would forget Ben" in client.settle()
-    assert house.model.read_bytes() == model
-    assert "Removed: Cy" in client.submit("roll-back")
-    assert house.model.read_bytes() == household.model.read_bytes()
+    assert "These look like Ada" in client.submit("add-photos", name="Mum", files=ada)
+    assert house.model.read_bytes() == model and len(house.held()) == 5
+    client.press("Cancel")
+    assert house.held() == [] and house.files() == {}
+    client.submit("add-photos", name="Mum", files=ada[:2])
+    assert "Added 2 photos of Ada" in client.press("Add them to Ada")
+    client.submit("add-photos", name="Mum", files=ada[2:])
+    assert "Never named" in client.press("This is somebody else")
+    assert "It cannot be undone" in client.press("Merge into Ada")
+    assert "Merged Mum into Ada" in client.press("Merge")
+    assert house.known == THREE and len(house.files()) == 5 and house.held() == []
+
+    visit = house.store(crops_of(1), outcome="recognized", person="ben", name="Ben")
+    assert "may stop naming Ben" in client.submit("mark-stranger", id=visit, learn="1")
+    asked = client.last
+    client.submit("delete-visit", id=visit)
+    client.last = asked
+    assert "has been deleted" in client.press("It is a stranger")
 
 
-def test_people_whom_only_a_laptop_s_model_knows_are_never_dropped_unasked(house, household):
-    house.move_in(with_photos=False)
-    house.env["EDGEFACE_WEIGHTS"] = str(house.folder)  # none: the model lends its networks
-    client, synced = house.start_page(), load_model(house.model)
-    assert Roster.read(house.model).id == synced.id
-    assert "would drop Ada, Ben, Zoë Müller" in client.read("people")
-    client.submit("add-photos", name="Cy", files=upload(photos_of(NEWCOMER)))
-    assert "have not reached the door" in client.settle()
-    assert house.model.read_bytes() == household.model.read_bytes()
-
-    laptop = shutil.copytree(household.gallery, house.folder / "Family")
-    shutil.rmtree(laptop / "Ben")
-    archive = shutil.make_archive(house.folder / "laptop", "zip", house.folder, "Family")
-    with open(archive, "rb") as file:  # noqa: PTH123
-        assert "in 2 folders" in client.submit("import-gallery", files={"archive": file})
-    assert "would drop Ben, so" in client.settle() and house.known == THREE
-    client.submit("train", drop="ben")
-    assert "would drop" not in client.settle()
-    assert house.known == ["Ada", "Cy", "Zoë Müller"]
-    assert load_model(house.model).recipe == synced.recipe
+def test_only_what_was_learnt_is_counted_and_the_rest_says_why(house, household):
+    client, good = house.move_in().start_page(), photos_of(NEWCOMER)
+    junk = [("wall.jpg", jpeg(household.empty)), ("cv.jpg", b"text"), ("IMG_1.AAE", b"<plist>")]
+    shown = client.submit("add-photos", name="Cy", files=upload(good + junk))
+    assert f"Added {len(good)} photos of Cy" in shown and "door is not running" in shown
+    assert "wall.jpg (no face found)" in shown and "IMG_1.AAE (not a photo)" in shown
+    assert "Nothing was added" in client.press("Add photos", files=upload(good))
+    assert len(house.files()) == len(good) and house.held() == []
 
 
-def test_somebody_whom_a_sync_erased_comes_back_only_with_a_new_photo(house):
-    house.move_in()
-    (house.gallery / "Ben" / LEFT_OUT).touch()  # the model knows him, so this is out of date
-    (house.gallery / "Cy").mkdir()
-    first, *others = photos_of(NEWCOMER)
-    for name, content in [*others, (LEFT_OUT, b"")]:
+def test_whoever_a_sync_dropped_can_be_learnt_again_or_erased(house):
+    house.move_in().store([b"crop"], outcome="recognized", person="dee", name="Dee")
+    (house.gallery / "Cy").mkdir(parents=True)
+    for name, content in photos_of(NEWCOMER):
         (house.gallery / "Cy" / name).write_bytes(content)
     client = house.start_page()
-    client.submit("train")
-    shown = client.settle()
-    assert "Cy Left out by a sync" in shown and "made here" in shown and house.known == THREE
-    client.submit("add-photos", name="Cy", files=upload([first]))
-    assert "Left out" not in client.settle() and "Cy" in house.known
+    assert client.read("people").count("Not known to the door") == 2
+    client.read("person?id=cy")
+    assert "Known at the door" in client.press("Learn them again") and "Cy" in house.known
+    assert "0 photos and 1 visit" in client.read("remove?id=dee")
+    assert "Not known" not in client.press("Remove and erase") and house.history.visits() == []
 
 
-def test_a_laptop_model_s_known_strangers_are_never_dropped_unasked(house, household, shared):
-    laptop = shutil.copytree(household.gallery, house.folder / "laptop")
-    (laptop / "strangers").mkdir(exist_ok=True)
-    for name, content in photos_of(NEWCOMER)[:1]:
-        (laptop / "strangers" / name).write_bytes(content)
-    house.move_in()
-    assert Roster.read(house.model).strangers == 0
-    command = [needs.EDGEFACE, "train", laptop, "-o", house.model, "--liveness", "off"]
-    subprocess.run(command, env=os.environ | house.env, check=True)
-    synced, client = Roster.read(house.model), house.start_page()
-    assert synced.strangers == 1
-    client.submit("train")
-    assert "would drop Known strangers" in client.settle()
-    assert Roster.read(house.model).id == synced.id
-    client.submit("train", drop="strangers")
-    assert "would drop" not in client.settle() and Roster.read(house.model).strangers == 0
+def test_the_page_takes_over_from_an_older_one_as_it_starts(house):
+    house.move_in(with_photos=True)
+    (house.gallery / "Ada").rename(house.gallery / "Eva")
+    (house.folder / "web").mkdir()
+    renamed = [[{"id": "ada", "name": "Ada"}, {"id": "eva", "name": "Eva"}]]
+    (house.folder / "web/training.json").write_text(json.dumps({"due": True, "renamed": renamed}))
+    assert "Eva Known at the door" in house.start_page().settle()
+    assert house.known == ["Ben", "Eva", "Zoë Müller"]
 
 
 def test_renaming_keeps_the_visits_and_erasing_leaves_nothing(house):
-    house.move_in().plug_in().start_door()
+    house.move_in(with_photos=True).plug_in().start_door()
     for name in THREE[:2]:
         house.store([b"crop"], outcome="recognized", person=name.lower(), name=name)
-    replaced = house.folder / "gallery.before-2026-06-01_120000"
-    shutil.copytree(house.gallery / "Ben", replaced / "Ben")
     client = house.start_page()
+    client.settle()
     assert "already somebody called" in client.submit("rename", id="ada", name="ben")
     client.submit("rename", id="ada", name="Adelaide")
-    client.submit("remove", id="ben")
-    client.settle()
+    assert house.status().model == read_manifest(house.model).id
+    assert "Erased Ben" in client.submit("remove", id="ben")
     assert house.known == ["Adelaide", "Zoë Müller"]
-    assert house.status().model == Roster.read(house.model).id
+    assert house.status().model == read_manifest(house.model).id
     assert [visit.name for visit in house.history.visits()] == ["Adelaide"]
-    assert not list(house.folder.glob("*.previous")) and not list(replaced.iterdir())
-    for kept in (house.folder / "edgeface/features").glob("*/*"), [house.folder / "web/thumbnails"]:
-        assert sum(len(list(each.glob("*"))) for each in kept) == len(house.files())
 
     def retained():
         with Connection(house.settings.mqtt, visitor_id()) as connection:
@@ -194,37 +171,38 @@ def test_renaming_keeps_the_visits_and_erasing_leaves_nothing(house):
     wait_for(lambda: b"Adelaide" in retained())
     for person in ("adelaide", "zoe-muller"):
         client.submit("remove", id=person)
-    assert "knows nobody" in client.settle()
-    assert house.status().model is None and house.history.visits() == []
-    left = [
-        *house.folder.glob("model*"),
-        *house.folder.rglob("*.jpg"),
-        *house.folder.rglob("*.npz"),
-    ]
-    assert left == []
+    assert "knows nobody" in client.settle() and "Set up the door" in client.read()
+    assert house.history.visits() == [] and not list(house.folder.rglob("*.jpg"))
     wait_for(lambda: b"occupancy" in (held := retained()) and b"member_" not in held)
 
 
-def test_killing_the_training_or_the_page_leaves_the_door_watching(house):
-    client = house.move_in().plug_in().start_door().start_page()
-    client.settle()
-    page, model, photos = psutil.Process(house.page.process.pid), house.status().model, photos_of(3)
-    expected = house.files() | {f"Cy/{name}": content for name, content in photos}
-    client.submit("add-photos", name="Cy", files=upload(photos))
-    wait_for(page.children)[0].kill()
-    assert "stopped before it was done" in client.settle()
-    assert house.status().model == model
+def test_a_full_disk_does_not_keep_the_page_from_erasing(small_disk, household, tmp_path_factory):
+    with House(tmp_path_factory.mktemp("settings"), household) as house:
+        house.model = small_disk / "model.edgeface"
+        house.move_in().config.write_text(f"model: {house.model}")
+        client = house.start_page()
+        with suppress(OSError), (small_disk / "filler").open("wb", buffering=0) as filler:
+            while filler.write(bytes(4096)):
+                pass
+        assert "These keep their own copies" in client.read("remove?id=ben")
+        assert "Erased Ben" in client.press("Remove and erase") and "Ben" not in house.known
 
-    client.submit("train")
-    training = wait_for(page.children)[0]
+
+def test_killing_a_task_or_the_page_leaves_the_door_as_it_was(house):
+    client, photos = house.move_in().start_page(), upload(photos_of(NEWCOMER))
+    page, model = psutil.Process(house.page.process.pid), house.model.read_bytes()
+    assert client.token
+    (task,) = page.children()
+    task.suspend()
+    threading.Timer(1, task.kill).start()
+    assert "stopped before it was done" in client.submit("add-photos", name="Cy", files=photos)
+    assert house.model.read_bytes() == model and house.held() == []
+
+    assert "not look like" in client.submit("add-photos", name="Ada", files=photos)
+    client.read("people")
+    (task,) = page.children()
     house.page.kill()
-    wait_for(lambda: not training.is_running() or training.status() == psutil.STATUS_ZOMBIE)
-    (house.gallery / ".edgeface-cut-short").mkdir()
-    (house.gallery / ".edgeface-cut-short/half.jpg").write_bytes(b"\xff\xd8")
-    house.come(0)
-    house.greets("Ada")
-
+    wait_for(lambda: not task.is_running() or task.status() == psutil.STATUS_ZOMBIE)
     again = Client(house.page.start().url, password=None)
     again.cookies.update(client.cookies)
-    again.settle()
-    assert "Cy" in house.known and house.files() == expected
+    assert "Ada" in again.read("people") and house.held() == []

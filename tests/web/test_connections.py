@@ -1,0 +1,67 @@
+"""Browsers that are silent, stall or wait long. The page runs with seconds for its half minutes."""
+
+import os
+import socket
+import sys
+from contextlib import ExitStack
+
+import psutil
+import pytest
+
+from lab.rig.mosquitto import HOST, wait_for
+from lab.rig.page import PASSWORD, Client, Page
+
+IMPATIENT = """
+from edgeface.web import connections, routes
+connections.SILENCE_S, routes.PATIENCE_S = 2, 0.01
+from edgeface.cli import main
+main()
+"""
+
+
+@pytest.fixture
+def client(house):
+    house.page = Page(
+        house.move_in().config, house.env, PASSWORD, [sys.executable, "-c", IMPATIENT]
+    )
+    return Client(house.enter_context(house.page).url)
+
+
+def connect(client, request=""):
+    connection = socket.create_connection((HOST, int(client.url.split(":")[2][:-1])), timeout=60)
+    cookie = "=".join(*client.cookies.items())
+    connection.sendall(request.format(headers=f"Host: {HOST}\r\nCookie: {cookie}").encode())
+    return connection
+
+
+def test_silent_connections_lock_nobody_out_and_are_dropped(client):
+    with ExitStack() as stack:
+        silent = [stack.enter_context(connect(client, "GET /"[: n % 2 * 5])) for n in range(260)]
+        assert Client(client.url).get("camera").ok
+        assert [each.recv(1) for each in silent] == [b""] * 260
+
+
+def test_a_stalled_upload_or_download_gives_back_its_files_and_its_process(house, client):
+    (house.gallery / "Ada").mkdir(parents=True)
+    (house.gallery / "Ada/long.mp4").write_bytes(os.urandom(30_000_000))
+    page = psutil.Process(house.page.process.pid)
+    upload = (
+        "POST /add-photos HTTP/1.1\r\n{headers}\r\nContent-Length: 900000\r\nContent-Type:"
+        " multipart/form-data; boundary=b\r\n\r\n--b\r\nContent-Disposition: form-data;"
+        ' name="photos"; filename="a.jpg"\r\n\r\n' + "a" * 500_000
+    )
+    client.close()
+    wait_for(lambda: len(page.net_connections()) == 1)
+    before = page.num_fds()
+    with connect(client, upload), connect(client, "GET /backup HTTP/1.1\r\n{headers}\r\n\r\n"):
+        wait_for(page.children)
+        wait_for(lambda: not page.children() and page.num_fds() <= before)
+
+
+def test_a_long_action_outlasts_its_request(house, client):
+    form = {"token": client.token, "id": "ada", "name": "Eva"}
+    waiting = client.post("rename", form)
+    assert waiting.status_code == 202
+    while waiting.status_code == 202:
+        waiting = client.get(waiting.headers["Refresh"].partition("url=")[2])
+    assert "Ada is now Eva" in waiting.text and "Eva" in house.known
