@@ -37,6 +37,7 @@ from edgeface.trouble import Trouble
 log = logging.getLogger(__name__)
 
 CHORES_S = 0.5
+HURRY_S, HURRIED_CHORES_S = 2.0, 0.02  # while somebody waits to hear of a new model
 MEASURE_S = 5.0
 FINISHING_S = 0.02
 FPS_CHANGE = 0.25  # smaller changes are not worth a retained message
@@ -68,6 +69,7 @@ class Daemon:
         self._flowing = False
         self._frames = self._damaged = 0
         self._measured_s = self._chores_s = clock()
+        self._hurry_until_s = -math.inf
         self._resumed_s, self._source_began_s = -math.inf, math.inf
 
     def run(self) -> Switch | None:
@@ -90,6 +92,10 @@ class Daemon:
     def _status(self) -> Status:
         return self.snapshot.status
 
+    @property
+    def _chores_every_s(self) -> float:
+        return HURRIED_CHORES_S if self._clock() < self._hurry_until_s else CHORES_S
+
     def _stays(self, phase: Phase) -> bool:
         """Obey the commands that have come, and do the chores that are due."""
         for _ in range(self._commands.qsize()):  # a flood of them must not starve the chores
@@ -103,6 +109,7 @@ class Daemon:
                     self._show(phase=Phase.SWITCHING)
                 case RereadModel():
                     self._models.poll(force=True)
+                    self._chores_s, self._hurry_until_s = -math.inf, self._clock() + HURRY_S
                 case SettingsChecked(error):
                     self._update(settings_error=error)
                 case Confirm(done):
@@ -135,7 +142,7 @@ class Daemon:
         viewers = [sink for sink in self._sinks if sink.wants_frames]
         self._source.may_idle = not (self.snapshot.present or viewers)
         try:
-            frame = self._source.read(timeout_s=CHORES_S)
+            frame = self._source.read(timeout_s=self._chores_every_s)
         except CameraFault as fault:
             self._flowing = False
             self._end_visits()
@@ -186,7 +193,7 @@ class Daemon:
         if self._flowing:
             self._camera_trouble.resolve()
             self._measure()
-        self._chores_s = self._clock() + CHORES_S
+        self._chores_s = self._clock() + self._chores_every_s
 
     def _pause_status(self) -> dict[str, Any]:
         until = self._pause.until and timestamp(self._pause.until)
