@@ -85,7 +85,8 @@ class SettingsWatch:
     def _apply(self, settings: Settings) -> None:
         self._refused = None
         # A camera in trouble may have been mended, so it is opened again at once.
-        if settings == self._current.settings and not self._status().camera_error:
+        is_sound = self._status().camera in ("ok", "starting")
+        if settings == self._current.settings and is_sound:
             log.info("Reloaded: the settings are unchanged.")
             return
         try:

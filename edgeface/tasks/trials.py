@@ -26,8 +26,8 @@ def try_camera(config: Path, changes: dict[str, object]) -> str:
         except (EdgefaceError, EOFError, OSError) as error:
             cause = error if isinstance(error, EdgefaceError) else "It cannot be read."
             raise EdgefaceError(f"The camera cannot be used. {cause}") from None
-    elif status.camera_error:  # the door holds the camera, and so knows best
-        raise EdgefaceError(status.camera_error)
+    elif status.camera != "ok":  # the door holds the camera, and so knows best
+        raise EdgefaceError(status.camera_error or "The camera gives no picture.")
     return "The camera works"
 
 

@@ -120,7 +120,7 @@ class Health:
             return "The door is not running."
         if self.paused_until:
             return f"The door is paused until {self.paused_until}."
-        return self.status.camera_error
+        return None if self.status.camera == "ok" else self.status.camera_error
 
     @property
     def state(self) -> tuple[Literal["good", "warn", "bad"], str]:

@@ -22,7 +22,7 @@ from edgeface.web.account import SESSION_S
 from edgeface.web.rendering import link
 from edgeface.web.replies import Notice, Onward, Prompt
 from edgeface.web.request import ActionReply, NotFound, PageRequest
-from edgeface.web.uploads import FORM, BodyLimit, require_space
+from edgeface.web.uploads import FORM, PHOTOS, BodyLimit, require_space
 from edgeface.web.words import plain
 
 PATIENCE_S = 20.0  # a proxy or a phone may give up on a request that takes longer
@@ -63,6 +63,8 @@ class Routes(list[Route]):
                 request = PageRequest(http)
                 if limit != FORM and not request.session:
                     return to_login(request)
+                if limit == PHOTOS:
+                    request.site.expect_a_change()
                 return await _read_form(request, limit) or await _act_once(action, request, public)
 
             self.append(Route(f"/{name}", endpoint, methods=["POST"]))

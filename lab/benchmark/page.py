@@ -1,79 +1,121 @@
-"""The page, beside a real daemon: from a photo to a name, its memory, and a long history."""
+"""The page, beside a real daemon: changes to the household, its memory, and a long history."""
 
 import io
 import shutil
+import subprocess
 import tempfile
 import time
+from collections import defaultdict
+from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from pathlib import Path
+from statistics import median
 
-import cv2
 import psutil
-from PIL import Image
+from PIL import Image, ImageOps
 
-from edgeface.demo.clip import FPS, Walk, door_view
+from edgeface.control.channel import Question, ask
+from edgeface.demo.clip import door_view
 from edgeface.demo.orl import PHOTOS, orl_photo
 from edgeface.history.history import History
+from edgeface.model.manifest import read_manifest
 from edgeface.sources.fake import FakeCamera
 from edgeface.web.rendering import link
+from lab import needs
 from lab.benchmark.history import median_s, year_of_visits
 from lab.benchmark.report import Report
 from lab.files import kept
+from lab.rig import scenes
 from lab.rig.cameras import mjpeg_camera
 from lab.rig.mosquitto import wait_for
 from lab.rig.page import Client, Page
 from lab.rig.running import Running
 
-MEMBERS, NEWCOMER = range(1, 21), 26  # in ORL, with ten photos each
+HOUSEHOLDS = 5, (50 if scenes.WITH_LFW else 39)
+ROUNDS = 5
 PHONE_PX = (3024, 4032)
 IDLE_S = 10.0
 SETTINGS = """\
 model: model.edgeface
 source: '{source}'
 visits: {{enabled: true, max_age_days: 3650, max_megabytes: 10000}}
-web: {{liveness: false}}
 """
 
 
 def measure(report: Report, work: Path, stored_visits: int) -> None:
-    camera = FakeCamera(door_view([], 0))
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=work))).absolute()
-        shutil.copytree(kept(work / "phone-photos", _write_gallery), folder / "gallery")
-        config = folder / "config.yaml"
-        config.write_text(SETTINGS.format(source=stack.enter_context(mjpeg_camera(camera))))
-        door = stack.enter_context(Running(folder, "--config", config, service=False))
-        page = stack.enter_context(Page(config))
-        client, started_s = Client(page.url), time.monotonic()
-        client.submit("train")
-        wait_for(lambda: (folder / "model.edgeface").exists(), 600)
-        report.target(
-            "Page: first training on 200 phone photos", time.monotonic() - started_s, " s"
-        )
-        wait_for(lambda: 'id="busy"' not in client.get("people").text, 600, every_s=1)
+    for members in HOUSEHOLDS:
+        with ExitStack() as stack:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=work))).absolute()
+            model = kept(work / f"page-{members}", partial(_train, members)) / "model.edgeface"
+            shutil.copy(model, folder)
+            source = stack.enter_context(mjpeg_camera(FakeCamera(door_view([], 0))))
+            (config := folder / "config.yaml").write_text(SETTINGS.format(source=source))
+            stack.enter_context(Running(folder, "--config", config, service=False))
+            page = stack.enter_context(Page(config))
+            client, process = Client(page.url), psutil.Process(page.process.pid)
+            _measure_changes(report, client, config, process, members)
+            if members == HOUSEHOLDS[-1]:
+                _measure_screens(report, client, process, folder, stored_visits)
+                _measure_idling(report, process)
 
-        what = "Page: from an uploaded photo to the name at the door, with 200 photos"
-        report.target(what, _time_to_name_s(client, camera, door), " s", at_most=10)
-        camera.clear()
+
+def _measure_changes(
+    report: Report, client: Client, config: Path, page: psutil.Process, members: int
+) -> None:
+    """The page and `edgeface people` take turns. Both answer once the door has the change."""
+    photos = [config.with_name(f"{number}.jpg") for number in range(5)]
+    for photo, face in zip(photos, _faces(HOUSEHOLDS[-1]), strict=False):
+        photo.write_bytes(_phone_photo(face))
+    files = [("photos", (photo.name, photo.read_bytes())) for photo in photos]
+    changes = {  # the screen, its button and fields, the command, and the target
+        "adding five phone photos": (
+            *("people", "Add person", {"name": "New", "files": files}),
+            *(["add", "New", *photos], 2),
+        ),
+        "renaming": ("person?id=new", "Rename", {"name": "Old"}, ["rename", "New", "Old"], 1),
+        "removing": ("remove?id=old", "Remove and erase", {}, ["remove", "Old"], 1),
+    }
+    by_page, by_command = defaultdict(list), defaultdict(list)
+    for _ in range(ROUNDS):
+        for what, (screen, button, fields, _, _) in changes.items():
+            client.settle()
+            client.read(screen)
+            _wait_until_idle(page)  # as it is by the time that the owner has typed
+            by_page[what].append(_time_s(partial(client.press, button, **fields)))
+            assert client.last.ok and _door_has_the_model(config), client.last.text
         client.settle()
-        _measure_screens(report, client, folder, stored_visits)
-        _measure_idling(report, psutil.Process(page.process.pid))
+        for what, (*_, words, _) in changes.items():
+            command = [needs.EDGEFACE, "people", *words, "--config", config]
+            run = partial(subprocess.run, command, input=b"", check=True, capture_output=True)
+            by_command[what].append(_time_s(run))
+    for what, (*_, target_s) in changes.items():
+        page_s, command_s = median(by_page[what]), median(by_command[what])
+        report.target(
+            title := f"Page: {what}, with {members} members", page_s, " s", at_most=target_s
+        )
+        report.target(f"{title}: the command, over the page", command_s / page_s)
 
 
-def _time_to_name_s(client: Client, camera: FakeCamera, door: Running) -> float:
-    """They stand at the door all along, and it has called them a stranger."""
-    walk = Walk(NEWCOMER, None, [2], 0)
-    camera.show([door_view([walk], 2 + number / FPS) for number in range(FPS)])
-    wait_for(lambda: any(event["event_type"] == "stranger" for event in door.events))
-    photo, started_s = _phone_photo(NEWCOMER, 1), time.monotonic()
-    client.submit("add-photos", name="New", files=[("photos", ("new.jpg", photo))])
-    wait_for(lambda: any(event["name"] == "New" for event in door.events))
+def _time_s(action: Callable[[], object]) -> float:
+    started_s = time.monotonic()
+    action()
     return time.monotonic() - started_s
 
 
-def _measure_screens(report: Report, client: Client, folder: Path, count: int) -> None:
+def _wait_until_idle(page: psutil.Process) -> None:
+    wait_for(lambda: not any(child.cpu_percent(0.3) for child in page.children()))
+
+
+def _door_has_the_model(config: Path) -> bool:
+    in_use = ask(config, Question(ask="status")).status.model
+    return in_use == read_manifest(config.with_name("model.edgeface")).id
+
+
+def _measure_screens(
+    report: Report, client: Client, page: psutil.Process, folder: Path, count: int
+) -> None:
     long_ago = (datetime.now(UTC) - timedelta(300)).isoformat()
     screens = [
         *("", "people", "camera", "settings", link("./", before=long_ago)),
@@ -89,8 +131,12 @@ def _measure_screens(report: Report, client: Client, folder: Path, count: int) -
     History(folder / "visits").add(year_of_visits(count))
     many = f"{count:,} stored visits"
     report.target(f"Page: its slowest screen, with {many}", slowest_s(), " s", at_most=0.2)
-    ids = (f"v{number}" for number in range(count))
-    seconds = median_s(lambda: client.submit("delete-visit", id=next(ids)))
+    times_s = []
+    for number in range(ROUNDS):
+        client.read(f"visit?id=v{number}")
+        _wait_until_idle(page)
+        times_s.append(_time_s(partial(client.press, "Delete this visit")))
+    seconds = median(times_s)
     report.target(f"Page: deleting a visit and showing the rest, with {many}", seconds, " s")
 
 
@@ -109,16 +155,25 @@ def _fetch(client: Client, screen: str) -> None:
     client.get(screen).raise_for_status()
 
 
-def _write_gallery(gallery: Path) -> None:
-    for person in MEMBERS:
-        (folder := gallery / f"Person {person}").mkdir(parents=True)
-        for photo in PHOTOS:
-            (folder / f"{photo}.jpg").write_bytes(_phone_photo(person, photo))
+def _faces(person: int) -> list[Image.Image]:
+    """Of LFW's regulars, or else of ORL's forty."""
+    if not scenes.WITH_LFW:
+        return [Image.fromarray(orl_photo(person + 1, photo)) for photo in PHOTOS]
+    folder = sorted((needs.shared() / "faces/lfw/regulars").iterdir())[person]
+    return [Image.open(file) for file in sorted(folder.iterdir())]
 
 
-def _phone_photo(person: int, photo: int) -> bytes:
+def _train(members: int, folder: Path) -> None:
+    for person in range(members):
+        (own := folder / f"gallery/Person {person}").mkdir(parents=True)
+        for number, face in enumerate(_faces(person)):
+            face.save(own / f"{number}.png")
+    command = [needs.EDGEFACE, "train", folder / "gallery", "-o", folder / "model.edgeface"]
+    subprocess.run(command, check=True, capture_output=True)
+
+
+def _phone_photo(face: Image.Image) -> bytes:
     """Twelve megapixels, padded to the three megabytes of a real one."""
     content = io.BytesIO()
-    face = cv2.copyMakeBorder(orl_photo(person, photo), 19, 19, 0, 0, cv2.BORDER_REPLICATE)
-    Image.fromarray(cv2.resize(face, PHONE_PX)).save(content, "JPEG", quality=95)
+    ImageOps.pad(face, PHONE_PX).save(content, "JPEG", quality=95)
     return content.getvalue().ljust(3_000_000, b"\0")

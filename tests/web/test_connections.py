@@ -12,8 +12,8 @@ from lab.rig.mosquitto import HOST, wait_for
 from lab.rig.page import PASSWORD, Client, Page
 
 IMPATIENT = """
-from edgeface.web import connections, routes
-connections.SILENCE_S, routes.PATIENCE_S = 2, 0.01
+from edgeface.web import connections, routes, site
+connections.SILENCE_S, routes.PATIENCE_S, site.STANDBY_S = 2, 0.01, 1
 from edgeface.cli import main
 main()
 """

@@ -65,7 +65,7 @@ class ByPage:
     def uploaded_photos_train_sface_and_the_door_names_a_live_face(self):
         files = [("photos", (photo.name, photo.read_bytes())) for photo in PHOTOS]
         self._expect("Added 3 photos", self.page.submit("add-photos", files, name="Cy"))
-        self._expect("It knows 1 person, and was made here", self._settle())
+        self._expect("Cy Known at the door", self._settle())
         assert "(sface)" in self.board.look("journalctl -u edgeface --grep Model")
         assert self.board.visit("cy", "stream")["live"] is True
         wait_for("the visit on the page", lambda: "Cy" in self.page.read())
@@ -87,8 +87,7 @@ class ByPage:
         self.board.await_status(source=STAND_INS)
         self.board.look(f"rm -r {MODEL} /var/lib/edgeface/gallery")
         self._expect("It is whole", self.page.submit("check-backup", {"archive": backup}))
-        held = re.search(r'name="held" value="(\w+)"', self.page.last.text)[1]
-        self._expect("Restored the settings", self.page.submit("restore", held=held))
+        self._expect("Restored the settings", self.page.press("Restore"))
         self.board.await_status(source="0", model=model, model_error=None, broker="connected")
         self._expect("3 photos", self.page.read("people"))
         self.board.assert_private()
