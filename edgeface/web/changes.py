@@ -55,6 +55,7 @@ class Change:
     undoable: bool = True
     check: Callable[[], object] = lambda: None  # raises Outdated
     agreed: Sequence[str] = ()
+    owners_files: bool = False  # the owner knows the pictures by their names
 
     def make(self, request: PageRequest) -> ActionReply:
         site = request.site
@@ -76,7 +77,7 @@ class Change:
             text += f" {NOT_RUNNING}"
         if effects.undo:
             undo_offers.offer(site.layout, request.token, effects.undo, text)
-        lines = _remarks(effects)
+        lines = _remarks(effects, self.owners_files)
         return Onward(address, Notice(text, "warn" if lines else "good", lines, effects.undo))
 
     def _ask(self, doubts: list[Doubt], request: PageRequest) -> ActionReply:
@@ -95,6 +96,8 @@ class Change:
                 for each in self.edits
             ]
             choices[f"Add them to {other.name}"] = replace(self, edits=edits).make
+        if doubt.kind == "no-weights":
+            choices["Get the weights"] = lambda _: Onward("settings#recognition")
         agreed = replace(self, agreed=[*self.agreed, doubt.id])
         choices[agreeing] = partial(agreed._ask, doubts[1:])
         about = [f"This is about {doubt.person.name}."] if doubt.person and self.edits[1:] else []
@@ -144,10 +147,13 @@ def _is_about(who: Who, doubt: Doubt) -> bool:
     return who.key == doubt.person.key if who.key else person_of(who.name).id == doubt.person.id
 
 
-def _remarks(effects: Effects) -> list[str]:
+def _remarks(effects: Effects, owners_files: bool) -> list[str]:
     remarks = {
         "The door would still miss them in most of these pictures. Add others, taken from the"
         " front.": effects.still_missed,
         "The disk is too full to note this, so a sync could bring them back.": effects.may_return,
+        "The door learnt nothing new from these pictures.": effects.skipped
+        and not (owners_files or effects.photos_learnt),
     }
-    return [text for text, holds in remarks.items() if holds] + skipped_lines(effects.skipped)
+    skipped = skipped_lines(effects.skipped) if owners_files else []
+    return [text for text, holds in remarks.items() if holds] + skipped

@@ -87,8 +87,12 @@ class PageRequest:
             raise EdgefaceError(missing)
         if any((file.size or 0) > max_bytes for file in files):
             raise EdgefaceError(f"Nothing was added: a file may have {max_bytes / 1e6:g} MB.")
-        folder = self.upload_folder()
-        return [write_new(free_name(folder / plain_name(f.filename or "")), f.file) for f in files]
+        folder, held = self.upload_folder(), list[Path]()
+        for file in files:  # some phones call every photo image.jpg
+            if (path := folder / plain_name(file.filename or "")).exists():
+                path = path.with_stem(f"{path.stem} ({len(held) + 1})")
+            held.append(write_new(free_name(path), file.file))
+        return held
 
     def perform(self, action: Callable[["PageRequest"], Any]) -> Any:
         try:

@@ -22,7 +22,7 @@ LABELS = {  # as on the forms
     "web.liveness": "Refuse photos and screens",
 }
 KEY = "|".join(rf"\b{re.escape(key)}\b" for key in all_keys(Settings) if "." in key)
-FOLDERS = r"(?<![\w:/.])/(?:[^\s/]+/)+"
+FOLDERS = r"(?<![\w:/.])/(?:[^\s/]+/)+|\bvisit-\d{8}T[\w-]+/"
 FOR_A_TERMINAL = r"`|\bsudo\b|(?<!\S)--[a-z]|\b(EDGEFACE|HF|XDG)_"
 
 

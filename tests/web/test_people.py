@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import threading
 from contextlib import suppress
 from datetime import date, timedelta
@@ -16,6 +17,7 @@ from edgeface.model.manifest import read_manifest
 from edgeface.mqtt.connection import Connection, visitor_id
 from lab.rig.mosquitto import wait_for
 from lab.rig.page import Client
+from tests.household.home import laptop
 from tests.web.house import NEWCOMER, House, crops_of, jpeg, photos_of, upload
 
 THREE = ["Ada", "Ben", "Zoë Müller"]
@@ -50,6 +52,7 @@ def test_the_timeline_by_day_person_and_door_in_pages(house):
     assert "Returning stranger" in client.read() and "2 visits" in client.read()
     assert (rows(client, "?at=back"), rows(client, "?who=unsure")) == ([back], [unsure])
     assert rows(client, "?who=stranger") == [again]
+    assert '"ben" selected' in client.get("?who=ben").text
     assert rows(client, f"?day={date.today() - timedelta(9)}") == []
     first = client.get("?who=ada").text
     later = re.search(r'href="([^"]+)">Earlier', first)[1].replace("&amp;", "&")
@@ -138,6 +141,30 @@ def test_whoever_a_sync_dropped_can_be_learnt_again_or_erased(house):
     assert "Known at the door" in client.press("Learn them again") and "Cy" in house.known
     assert "0 photos and 1 visit" in client.read("remove?id=dee")
     assert "Not known" not in client.press("Remove and erase") and house.history.visits() == []
+
+
+def test_a_door_that_began_without_weights_learns_again_with_them(house, shared):
+    house.env["EDGEFACE_WEIGHTS"] = str(weights := house.folder / "weights")
+    weights.mkdir()
+    client = house.start_page()
+    client.submit("add-photos", name="Ada", files=upload(photos_of(0)))
+    client.press("Go on without")
+    assert "weaker method" in client.read("people")
+    shutil.copytree(shared / "weights", weights, dirs_exist_ok=True)
+    client.submit("fetch-weights")
+    assert "weaker method" not in client.settle() and house.known == ["Ada"]
+
+
+def test_going_back_happens_once_for_two_phones(house, shared):
+    house.move_in().settings.layout.previous.write_bytes(laptop(Ada=0, Ben=1))
+    first = house.start_page()
+    second = Client(first.url)
+    for client in (first, second):
+        client.read("people")
+    assert "Removed: Zoë" in first.press("Go back to the previous model")
+    assert "back on the previous model" in first.press("Go on")
+    assert "changed while you were looking" in second.press("Go back to the previous model")
+    assert house.known == ["Ada", "Ben"]
 
 
 def test_the_page_takes_over_from_an_older_one_as_it_starts(house):

@@ -45,7 +45,7 @@ def import_gallery(request: PageRequest) -> ActionReply:
         new = counted(len(effects.added), "new person", "new people")
         return "people", f"Imported {counted(effects.photos_learnt, 'photo')}, and {new}."
 
-    return Change(unpacked.edits, report).make(request)
+    return Change(unpacked.edits, report, owners_files=True).make(request)
 
 
 @routes.post("check-backup", limit=uploads.ARCHIVE)

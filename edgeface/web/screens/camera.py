@@ -8,8 +8,9 @@ from pathlib import Path
 from starlette.responses import JSONResponse, Response
 
 from edgeface.errors import EdgefaceError
-from edgeface.household.edits import Effects, Who
+from edgeface.household.edits import Add, Effects, Who
 from edgeface.web import uploads
+from edgeface.web.changes import Change
 from edgeface.web.processes import Job, Task
 from edgeface.web.rendering import link
 from edgeface.web.replies import Onward, Prompt
@@ -114,14 +115,14 @@ def record(request: PageRequest) -> ActionReply:
 
 @routes.post("stop-recording")
 def stop_recording(request: PageRequest) -> Onward:
-    if not ((latest := request.site.recording) and latest.job.running):
+    if not ((latest := request.site.recording) and latest.job.task.is_alive):
         return request.back()
     latest.job.stop()
     return onward("people", "The recording was stopped.")
 
 
 def _learn(request: PageRequest, who: Who, recording: Task) -> ActionReply:
-    reply = adding(who, [recording.result(Path)]).make(request)
+    reply = Change([Add(who=who, files=[recording.result(Path)])], added).make(request)
     if isinstance(reply, Onward) and reply.notice:
         request.site.notices[request.session] = reply.notice
     return reply

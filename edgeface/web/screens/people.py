@@ -171,7 +171,7 @@ def named_in_form(request: PageRequest) -> Who:
 
 
 def adding(who: Who, files: list[Path]) -> Change:
-    return Change([edits.Add(who=who, files=files)], added)
+    return Change([edits.Add(who=who, files=files)], added, owners_files=True)
 
 
 def added(effects: Effects) -> tuple[str, str]:

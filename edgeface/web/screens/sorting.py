@@ -55,7 +55,7 @@ def sort(request: PageRequest) -> Response:
     is_last = request["group"] == LAST or not groups
     number = None if is_last else _number(request["group"] or "0", len(groups))
     if not request.is_refresh:
-        heap.used_s = time.monotonic()
+        heap.used_s, heap.screen = time.monotonic(), request.here
         site.expect_a_change()
     return request.page(
         "sort.html",

@@ -46,6 +46,10 @@ def timeline(request: PageRequest) -> Response:
     visitors = history.visitors({visit.visitor for visit in visits if visit.visitor})
     returning = {key for key, visitor in visitors.items() if visitor.visits > 1}
     people, devices = _choices(history.folder, history.index.revision())
+    whom = {each.id: each.name for each in people} | NAMELESS
+    if who and who not in whom:  # the filter must say what it is set to
+        members = {each.person.id: each.person.name for each in request.site.roster().members}
+        whom[who] = members.get(who, who)
     return request.page(
         "visits.html",
         health=[door.ask() for door in request.site.doors],
@@ -55,7 +59,7 @@ def timeline(request: PageRequest) -> Response:
             for each in visits
             if each.visitor in returning
         },
-        whom={each.id: each.name for each in people} | NAMELESS,
+        whom=whom,
         devices=devices,
         filters=filters,
         older=last and link("./", **filters, before=last.time.isoformat(), id=last.id),
