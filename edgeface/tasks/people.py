@@ -22,7 +22,7 @@ def settle(config: Path) -> None:
     household_of(config).settled()
 
 
-def has_weights(config: Path) -> bool:
+def has_weights() -> bool:
     return weights.are_installed(NETWORKS)
 
 

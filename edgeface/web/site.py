@@ -103,7 +103,7 @@ class Site:
 
     def weights_are_installed(self) -> bool:
         if self.has_weights is None:
-            self.has_weights = self.people_task("has_weights").result(bool)
+            self.has_weights = Task("people").start("has_weights").result(bool)
         return self.has_weights
 
     def people_task(self, function: str, **arguments: object) -> Task:
