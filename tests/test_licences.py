@@ -45,4 +45,4 @@ def test_what_a_dependency_says_of_the_gpl_is_disclosed():
         if "GPL" in " ".join(terms) and "GPL" not in rows().get(name, ""):
             undisclosed.append(name)
     assert undisclosed == []
-    assert "pi-heif" in seen and "pillow-heif" not in seen  # whose wheels hold a GPL encoder
+    assert "pillow" in seen and "pillow-heif" not in seen  # whose wheels are GPL-2.0

@@ -4,7 +4,6 @@ import subprocess
 
 import cv2
 import numpy as np
-import pi_heif
 import PIL.Image
 import pillow_heif
 
@@ -12,7 +11,6 @@ from lab import needs
 from lab.rig import scenes
 
 pillow_heif.register_heif_opener()  # teaches Pillow to write HEIC
-pi_heif.register_heif_opener()  # and to read it again as the product does
 
 
 def photo(person=0, number=0):

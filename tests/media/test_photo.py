@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edgeface.errors import EdgefaceError
+from edgeface.media import heif, limits, raster
 from edgeface.media.photo import read_photo
 from tests.media import files as media
 
@@ -101,11 +102,15 @@ def test_sixteen_bit_colour_and_ten_bit_heic(clean, tmp_path):
     assert_shows(tmp_path / "a.hif", clean)
 
 
-def test_what_was_cut_out_of_a_photo_stays_hidden(clean, tmp_path):
-    cut_out = clean.convert("RGBA")
-    cut_out.putalpha(0)
-    cut_out.save(tmp_path / "a.png")
-    assert_shows(tmp_path / "a.png", PIL.Image.new("RGB", clean.size, "grey"))
+@pytest.mark.parametrize("name", ["a.png", "a.heic", "a.avif"])
+def test_what_was_cut_out_of_a_photo_stays_hidden(clean, tmp_path, name):
+    cut_out, expected = clean.convert("RGBA"), clean.copy()
+    cut_out.putalpha(
+        PIL.Image.linear_gradient("L").point(lambda v: v // 128 * 255).resize(clean.size, 0)
+    )
+    cut_out.save(tmp_path / name, quality=95)
+    expected.paste("grey", (0, 0, clean.width, clean.height // 2))
+    assert_shows(tmp_path / name, expected)
 
 
 def test_a_phone_s_extra_pictures_and_video_are_ignored(clean, tmp_path):
@@ -145,7 +150,7 @@ def test_a_48_megapixel_photo_keeps_its_size_but_not_its_pixels(clean, tmp_path)
     assert np.abs(small[..., ::-1].astype(int) - np.asarray(clean)).mean() < 3
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "HEIF", "WEBP"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "HEIF", "AVIF", "WEBP"])
 def test_half_a_photo_is_refused(clean, tmp_path, kind):
     content = encoded(clean, kind)
     (tmp_path / "a.jpg").write_bytes(content[: len(content) // 2])
@@ -153,14 +158,119 @@ def test_half_a_photo_is_refused(clean, tmp_path, kind):
         read_photo(tmp_path / "a.jpg")
 
 
-def test_too_many_pixels_are_refused_before_decoding(tmp_path, monkeypatch):
-    content = bytearray(encoded(PIL.Image.new("RGB", (8, 8)), "PNG"))
-    content[16:24] = struct.pack(">II", 15_000, 15_000)
-    content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
-    (tmp_path / "a.png").write_bytes(content)
-    monkeypatch.setattr(PIL.ImageFile.ImageFile, "load", lambda _: pytest.fail("decoded"))
-    with pytest.raises(EdgefaceError, match="more than 210 megapixels"):
-        read_photo(tmp_path / "a.png")
+def stating(size, kind, **options):
+    """A small photo whose header gives another size."""
+    content = bytearray(encoded(PIL.Image.new("RGB", (96, 64)), kind, **options))
+    if kind == "PNG":
+        content[16:24] = struct.pack(">II", *size)
+        content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
+        return content
+    field = {
+        "JPEG": lambda width, height: struct.pack(">BHH", 8, height, width),
+        "WEBP": lambda *sides: b"\x9d\x01\x2a" + struct.pack("<HH", *sides),
+        "BMP": lambda *sides: struct.pack("<II", *sides),
+        "GIF": lambda *sides: struct.pack("<HH", *sides),
+        "TIFF": lambda width, height: struct.pack("<IHHII", width, 257, 4, 1, height),
+    }.get(kind, lambda *sides: b"ispe" + struct.pack(">III", 0, *sides))
+    assert field(96, 64) in content
+    return content.replace(field(96, 64), field(*size))
+
+
+MP_48, MP_200 = (8064, 6048), (16320, 12240)
+
+
+@pytest.mark.parametrize(
+    ("size", "kind", "options", "verdict"),
+    [
+        ((15_000, 15_000), "PNG", {}, "more than 210 megapixels"),
+        ((15_000, 15_000), "HEIF", {}, "more than 210 megapixels"),
+        ((50_000_000, 1), "PNG", {}, "more than 65,535 pixels long"),
+        (MP_200, "JPEG", {}, "was decoded"),
+        (MP_200, "JPEG", {"progressive": True}, "too much memory, at 200 megapixels"),
+        (MP_48, "JPEG", {"progressive": True}, "was decoded"),
+        (MP_48, "JPEG", {"progressive": True, "subsampling": 0}, "too much memory"),
+        (MP_48, "WEBP", {}, "too much memory"),
+        (MP_48, "PNG", {}, "was decoded"),
+        (MP_48, "HEIF", {}, "was decoded"),
+        (MP_48, "AVIF", {}, "was decoded"),
+        (MP_48, "AVIF", {"subsampling": "4:4:4"}, "too much memory"),
+        (MP_48, "TIFF", {"exif": tagged(6)}, "too much memory"),
+        *[(MP_200, kind, {}, "too much memory") for kind in ("PNG", "HEIF", "AVIF", "BMP")],
+        *[(MP_200, kind, {}, "too much memory") for kind in ("GIF", "TIFF")],
+    ],
+)
+def test_the_header_decides_whether_a_photo_is_decoded(
+    tmp_path, monkeypatch, size, kind, options, verdict
+):
+    def decode(*_):
+        raise limits.Refused("was decoded")
+
+    (tmp_path / "a.jpg").write_bytes(stating(size, kind, **options))
+    monkeypatch.setattr(PIL.ImageFile.ImageFile, "load", decode)
+    monkeypatch.setattr(heif, "_decoded", decode)
+    with pytest.raises(EdgefaceError, match=f"a.jpg .*{verdict}"):
+        read_photo(tmp_path / "a.jpg")
+
+
+def test_a_jpeg_with_a_scan_for_each_channel_costs_as_much_as_a_progressive_one(tmp_path):
+    content = stating(MP_200, "JPEG").replace(b"\xff\xda\0\x0c\3", b"\xff\xda\0\x0c\1")
+    (tmp_path / "a.jpg").write_bytes(content)
+    with pytest.raises(EdgefaceError, match="too much memory"):
+        read_photo(tmp_path / "a.jpg")
+
+
+def test_a_huge_file_is_not_read(tmp_path):
+    with (tmp_path / "a.tif").open("wb") as file:
+        file.truncate(limits.MAX_FILE_BYTES + 1)
+    with pytest.raises(EdgefaceError, match=r"a\.tif is larger than 120 MB"):
+        read_photo(tmp_path / "a.tif")
+
+
+def test_a_phone_s_jpeg_is_decoded_finely_only_for_a_close_look(clean, tmp_path, monkeypatch):
+    sizes, decode = [], raster._as_image
+    monkeypatch.setattr(raster, "_as_image", lambda *a: sizes.append(a[0].size) or decode(*a))
+    stored = PIL.Image.fromarray(STORED[7](np.asarray(clean))).resize((4032, 3024))
+    stored.save(tmp_path / "a.jpg", exif=tagged(7))
+    frame = read_photo(tmp_path / "a.jpg")
+    (tmp_path / "a.jpg").unlink()
+    whole = frame.crop(frame.box, 640 / 4032)
+    assert sizes == [(1008, 756)]
+    for image in (whole, frame.image()):
+        small = cv2.resize(image, clean.size, interpolation=cv2.INTER_AREA)
+        assert np.abs(small[..., ::-1].astype(int) - np.asarray(clean)).mean() < 3
+    assert sizes == [(1008, 756), (2016, 1512)]
+
+
+@pytest.mark.parametrize("orientation", [1, 5, 6])
+@pytest.mark.parametrize("working_px", [1500, 70])
+def test_a_heic_in_tiles_as_phones_save_it(clean, tmp_path, monkeypatch, orientation, working_px):
+    monkeypatch.setattr(limits, "WORKING_PX", working_px)
+    upright = clean.resize((200, 280))
+    stored = PIL.Image.fromarray(STORED[orientation](np.asarray(upright)))
+    stored.save(tmp_path / "a.heic", exif=tagged(orientation), quality=90, tile_size=128)
+    assert b"grid" in (tmp_path / "a.heic").read_bytes()
+    frame = read_photo(tmp_path / "a.heic")
+    expected = np.asarray(upright.reduce(1 if working_px == 1500 else 4))
+    assert frame.size == upright.size
+    assert np.abs(frame.image()[..., ::-1].astype(int) - expected).mean() < 3
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"matrix_coefficients": 1, "full_range_flag": 0}, {"matrix_coefficients": 9}, {"chroma": 444}],
+)
+def test_a_heic_s_colours_and_odd_size(tmp_path, options):
+    red = PIL.Image.new("RGB", (29, 101), (200, 30, 60))
+    red.save(tmp_path / "a.heic", quality=90, **options)
+    assert_shows(tmp_path / "a.heic", red)
+
+
+def test_a_picture_larger_than_its_heic_states_is_not_decoded(clean, tmp_path):
+    stated, small = (b"ispe" + struct.pack(">III", 0, side, side) for side in (512, 64))
+    content = encoded(clean.resize((512, 512)), "HEIF")
+    (tmp_path / "a.heic").write_bytes(content.replace(stated, small))
+    with pytest.raises(EdgefaceError, match="is damaged"):
+        read_photo(tmp_path / "a.heic")
 
 
 @pytest.mark.parametrize(
@@ -190,13 +300,13 @@ def test_what_is_no_photo_is_named(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF", "HEIF"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF", "HEIF", "AVIF"])
 def test_any_damage_gives_a_picture_or_a_message(tmp_path, kind):
     sound = encoded(PIL.Image.radial_gradient("L").resize((64, 48)), kind, exif=tagged(6))
 
     @settings(max_examples=40)
     @given(
-        st.dictionaries(st.integers(0, min(400, len(sound) - 1)), st.integers(0, 255), max_size=3)
+        st.dictionaries(st.integers(0, min(600, len(sound) - 1)), st.integers(0, 255), max_size=3)
     )
     def check(changes):
         (tmp_path / "a").write_bytes(bytes(changes.get(i, byte) for i, byte in enumerate(sound)))

@@ -1,0 +1,41 @@
+"""How large a photo may be. Its header decides, before any pixel is decoded."""
+
+import math
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+MAX_MEGAPIXELS = 210  # phones reach 200
+MAX_FILE_BYTES = 120_000_000
+MAX_DECODING_BYTES = 250_000_000  # with the networks and the program, that stays within 450 MB
+WORKING_PX = 1500  # larger photos are halved for as long as they stay above this
+MAX_SIDE_PX = 65_535  # as in a JPEG
+LARGE_BYTES = 60_000_000
+TOO_MANY_PIXELS = f"has more than {MAX_MEGAPIXELS} megapixels. Scale it down"
+
+_one_large_photo = threading.Lock()
+
+
+class Refused(Exception):
+    """Its text goes on from the photo's name."""
+
+
+def reduction_for(size: tuple[int, int]) -> int:
+    """The power of two by which a photo of this size is reduced, if it is read at all."""
+    if size[0] * size[1] > MAX_MEGAPIXELS * 1e6:
+        raise Refused(TOO_MANY_PIXELS)
+    if max(size) > MAX_SIDE_PX:
+        raise Refused(f"is more than {MAX_SIDE_PX:,} pixels long. Crop it")
+    return 2 ** max(0, int(math.log2(max(size) / WORKING_PX)))
+
+
+@contextmanager
+def room_for(needed_bytes: float, size: tuple[int, int]) -> Iterator[None]:
+    """Threads take turns with large photos, so that their needs do not add up."""
+    if needed_bytes > MAX_DECODING_BYTES:
+        raise Refused(
+            f"would take too much memory, at {size[0] * size[1] / 1e6:.0f} megapixels in its"
+            " format. Scale it down, or export it as a JPEG that is not progressive"
+        )
+    with _one_large_photo if needed_bytes > LARGE_BYTES else nullcontext():
+        yield
