@@ -1,4 +1,4 @@
-"""Noticing that the broker's access list (ACL) drops messages, which MQTT 3.1.1 never reports.
+"""Noticing that the broker's access list (ACL) drops messages, which QoS 0 never reports.
 
 The door subscribes to its own topics, and expects each message back.
 """
@@ -13,6 +13,7 @@ from edgeface.mqtt import home_assistant
 from edgeface.mqtt.connection import Connection, Message, visitor_id
 from edgeface.mqtt.messages import TOPIC_NAMES, topic
 from edgeface.mqtt.router import Router
+from edgeface.mqtt.sizes import SizeLimit
 from edgeface.settings.mqtt import MqttSettings, PublisherSettings
 
 log = logging.getLogger(__name__)
@@ -20,6 +21,7 @@ log = logging.getLogger(__name__)
 ECHO_S = 1.0
 PROBE_ECHO_S = 0.5  # counted from the broker's confirmation
 RETRY_S = 10.0
+SMALL_BYTES = 2000  # all but pictures and discovery
 
 
 class Access(Enum):
@@ -32,9 +34,9 @@ def branch(of_topic: str) -> str:
     return of_topic.rpartition("/")[0]
 
 
-def probe(mqtt: MqttSettings, branch: str) -> Access:
-    """Try `branch/check`, where an empty message disturbs nobody."""
-    message = Message(f"{branch}/check", "")
+def probe(mqtt: MqttSettings, branch: str, size: int = 0) -> Access:
+    """Try `branch/check`, where a message of zeros disturbs nobody."""
+    message = Message(f"{branch}/check", bytes(size))
     heard: list[Message] = []
     with Connection(mqtt, visitor_id(), on_message=heard.append) as connection:
         connection.subscribe(message.topic)
@@ -43,12 +45,12 @@ def probe(mqtt: MqttSettings, branch: str) -> Access:
         deadline_s = time.monotonic() + PROBE_ECHO_S
         while not heard and (left_s := deadline_s - time.monotonic()) > 0:
             connection.wait(left_s)
-    if heard:
-        return Access.READ_WRITE
-    # Perhaps the login may only not read. A broker that speaks MQTT 5 will say.
-    with suppress(EdgefaceError), Connection(mqtt, visitor_id(), version_5=True) as connection:
-        if connection.accepts(message):
-            return Access.WRITE_ONLY
+        if heard:
+            return Access.READ_WRITE
+        # Perhaps the login may only not read. A broker that speaks MQTT 5 will say.
+        with suppress(EdgefaceError):
+            if connection.accepts(message):
+                return Access.WRITE_ONLY
     return Access.DENIED
 
 
@@ -63,10 +65,11 @@ def denial(topics: list[str]) -> str:
 class Echoes:
     """Which of the messages on one connection did not come back."""
 
-    def __init__(self, settings: PublisherSettings, router: Router) -> None:
-        self._mqtt = settings.mqtt
+    def __init__(self, settings: PublisherSettings, router: Router, limit: SizeLimit) -> None:
+        self._mqtt, self._limit = settings.mqtt, limit
         self._retained: dict[str, Message] = {}  # no picture or name is kept
         self._expected_s: dict[str, float] = {}
+        self._sizes: dict[str, int] = {}
         self._denied: set[str] = set()
         self._branches: dict[str, Access] = {}
         self._retry_s = 0.0
@@ -89,6 +92,7 @@ class Echoes:
         self._branches.clear()
 
     def expect(self, message: Message) -> None:
+        self._sizes[message.topic] = len(message.data)
         if message.retain:
             self._retained[message.topic] = message
         if self._branches.get(branch(message.topic)) is not Access.WRITE_ONLY:
@@ -101,7 +105,9 @@ class Echoes:
         connection.confirm()  # a broker that is merely slow is not refusing
         for silent in [each for each, due_s in self._expected_s.items() if due_s <= now_s]:
             del self._expected_s[silent]
-            if self._access(branch(silent)) is not Access.WRITE_ONLY:
+            if self._was_too_large(silent):
+                self._limit.refused(silent, self._sizes[silent])
+            elif self._access(branch(silent)) is not Access.WRITE_ONLY:
                 self._denied.add(silent)
                 self._retry_s = now_s + RETRY_S
 
@@ -111,6 +117,14 @@ class Echoes:
             return []
         self._retry_s = time.monotonic() + RETRY_S
         return [self._retained[each] for each in sorted(self._denied & self._retained.keys())]
+
+    def _was_too_large(self, topic: str) -> bool:
+        if self._sizes[topic] < SMALL_BYTES or topic in self._denied:
+            return False
+        if self._access(branch(topic)) is Access.READ_WRITE:
+            with suppress(EdgefaceError):
+                return probe(self._mqtt, branch(topic), self._sizes[topic]) is not Access.READ_WRITE
+        return False
 
     def _access(self, branch: str) -> Access:
         if branch not in self._branches:

@@ -16,14 +16,18 @@ from typing import Any, NamedTuple, Self
 from urllib.parse import unquote, urlsplit
 
 import paho.mqtt.client as paho
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import MQTTException, Properties  # type: ignore[attr-defined]
 
 from edgeface.address import endpoint, shown
 from edgeface.errors import EdgefaceError
+from edgeface.mqtt.client import MAX_PACKET_BYTES, BoundedClient
 from edgeface.settings.mqtt import PASSWORD_CREDENTIAL, MqttSettings
 from edgeface.systemd import credential
 
 ANSWER_S = 5.0
+VERSION_5_ANSWER_S = 1.0  # some older brokers misread it, and wait for more
 KEEPALIVE_S = 10
 LOGIN_REFUSALS = {"Bad user name or password", "Not authorized"}
 
@@ -32,6 +36,14 @@ class Message(NamedTuple):
     topic: str
     payload: str | bytes
     retain: bool = False
+
+    @property
+    def data(self) -> bytes:
+        return self.payload.encode() if isinstance(self.payload, str) else self.payload
+
+
+class NoSession(EdgefaceError):
+    """The broker was reached, and failed in a way that another version of MQTT may not."""
 
 
 class Connection:
@@ -43,33 +55,15 @@ class Connection:
         client_id: str,
         will: Message | None = None,
         on_message: Callable[[Message], None] = lambda _: None,
-        version_5: bool = False,
     ) -> None:
-        assert settings.url
-        self._name = f"The broker {shown(settings.url)}"
+        self._name = f"The broker {shown(settings.url or '')}"
         self._answers: list[Any] = []
         self._on_message = on_message
-        protocol = paho.MQTTv5 if version_5 else paho.MQTTv311
-        self._client = client = paho.Client(
-            CallbackAPIVersion.VERSION2, client_id, protocol=protocol, reconnect_on_failure=False
-        )
-        client.connect_timeout = ANSWER_S
-        client.username_pw_set(*login(settings))
-        if urlsplit(settings.url).scheme == "mqtts":
-            client.tls_set_context(tls_context(settings))
-        if will:
-            client.will_set(will.topic, will.payload, retain=will.retain)
-        client.on_socket_open = lambda _c, _u, channel: _without_delay(channel)
-        client.on_connect = lambda _c, _u, _f, reason, _p: self._answers.append(reason)
-        client.on_unsubscribe = lambda *_: self._answers.append(None)
-        client.on_message = lambda _c, _u, heard: self._on_message(
-            Message(heard.topic, bytes(heard.payload), heard.retain)
-        )
+        self.max_packet_bytes = MAX_PACKET_BYTES  # to send: the broker's limit, or the echo's
         try:
-            self._connect(settings.url)
-        except EdgefaceError:
-            self._abort()
-            raise
+            self._open(settings, client_id, will, paho.MQTTv5)
+        except NoSession:
+            self._open(settings, client_id, will, paho.MQTTv311)
 
     def subscribe(self, topic: str) -> None:
         self._client.subscribe(topic)
@@ -79,7 +73,9 @@ class Connection:
             raise self._lost()
 
     def accepts(self, message: Message) -> bool:
-        """Whether the broker takes the message, which it tells only in MQTT 5."""
+        """Whether the broker says that it takes the message, which it can only in MQTT 5."""
+        if self._client.protocol != paho.MQTTv5:
+            return False
         self._client.on_publish = lambda _c, _u, _m, reason, _p: self._answers.append(reason)
         self._client.publish(message.topic, message.payload, qos=1)
         return not self._answer(ANSWER_S, self._lost()).is_failure
@@ -110,7 +106,7 @@ class Connection:
         if (channel := self._client.socket()) is None:
             raise self._lost()
         select.select([channel, *wake], [], [], timeout_s)
-        if self._client.loop(0):
+        if self._fails(0):
             raise self._lost()
 
     def __enter__(self) -> Self:
@@ -121,9 +117,40 @@ class Connection:
             self._client.disconnect()
         self._abort()
 
-    def _connect(self, url: str) -> None:
+    def _open(
+        self,
+        settings: MqttSettings,
+        client_id: str,
+        will: Message | None,
+        protocol: MQTTProtocolVersion,
+    ) -> None:
+        assert settings.url
+        self._client = client = BoundedClient(
+            CallbackAPIVersion.VERSION2, client_id, protocol=protocol, reconnect_on_failure=False
+        )
+        client.connect_timeout = ANSWER_S
+        client.username_pw_set(*login(settings))
+        if urlsplit(settings.url).scheme == "mqtts":
+            client.tls_set_context(tls_context(settings))
+        if will:
+            client.will_set(will.topic, will.payload, retain=will.retain)
+        client.on_socket_open = lambda _c, _u, channel: _without_delay(channel)
+        client.on_connect = lambda _c, _u, _f, *answer: self._answers.append(answer)
+        client.on_unsubscribe = lambda *_: self._answers.append(None)
+        client.on_message = lambda _c, _u, heard: self._on_message(
+            Message(heard.topic, bytes(heard.payload), heard.retain)
+        )
+        properties = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
+        properties.MaximumPacketSize = MAX_PACKET_BYTES
         try:
-            self._client.connect(*endpoint(url), keepalive=KEEPALIVE_S)
+            self._connect(settings.url, properties if protocol == paho.MQTTv5 else None)
+        except EdgefaceError:
+            self._close()
+            raise
+
+    def _connect(self, url: str, properties: Properties | None) -> None:
+        try:
+            self._client.connect(*endpoint(url), keepalive=KEEPALIVE_S, properties=properties)
         except ssl.SSLCertVerificationError as error:
             raise EdgefaceError(
                 f"{self._name} has a certificate that is not trusted:"
@@ -137,27 +164,43 @@ class Connection:
                 f"{self._name} cannot be reached: {error.strerror or 'no answer'}. Check that it"
                 " runs, and listens on that address."
             ) from None
-        reason = self._answer(ANSWER_S, self._hung_up())
+        patience_s = VERSION_5_ANSWER_S if properties else ANSWER_S
+        try:
+            reason, granted = self._answer(patience_s, self._hung_up())
+        except EdgefaceError as error:
+            raise NoSession(str(error)) from None
+        refusal = f"{self._name} refused the login: {reason}."
+        if str(reason) in LOGIN_REFUSALS:
+            raise EdgefaceError(f"{refusal} Check mqtt.username and the password.")
         if reason.is_failure:
-            remedy = (
-                "mqtt.username and the password" if str(reason) in LOGIN_REFUSALS else "its log"
-            )
-            raise EdgefaceError(f"{self._name} refused the login: {reason}. Check {remedy}.")
+            raise NoSession(f"{refusal} Check its log.")
+        stated = getattr(granted, "MaximumPacketSize", MAX_PACKET_BYTES)
+        self.max_packet_bytes = min(stated, MAX_PACKET_BYTES)
 
     def _answer(self, timeout_s: float, lost: EdgefaceError) -> Any:
         deadline_s = time.monotonic() + timeout_s
         while not self._answers:
             if (left_s := deadline_s - time.monotonic()) <= 0:
                 raise EdgefaceError(f"{self._name} does not answer.")
-            if self._client.loop(left_s) and not self._answers:
+            if self._fails(left_s) and not self._answers:
                 raise lost
         return self._answers.pop()
+
+    def _fails(self, timeout_s: float) -> bool:
+        try:
+            return bool(self._client.loop(timeout_s))
+        except (MQTTException, LookupError, ValueError, struct.error):  # paho cannot parse it
+            return True
 
     def _abort(self) -> None:
         """Reset the socket. Merely closed, the kernel would go on sending for minutes."""
         if isinstance(channel := self._client.socket(), socket.socket):
             with suppress(OSError):
                 channel.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        self._close()
+
+    def _close(self) -> None:
+        if channel := self._client.socket():
             channel.close()
         # These refer back to us, and the client closes its other sockets only when it is freed.
         self._client.on_connect = self._client.on_unsubscribe = None

@@ -11,7 +11,7 @@ from edgeface.mqtt.pictures import LABEL_TEMPLATE, TURNS
 from edgeface.settings.mqtt import PublisherSettings
 
 Document = dict[str, Any]
-MAX_DOCUMENT_BYTES = 2_000_000
+SAME_MOMENT_S = 10  # twice what a message may take to arrive
 REMEMBER_S = 10 * 365 * 86400
 # What reading a document can raise: anybody with a login at the broker can have written it.
 MALFORMED = ValueError, LookupError, TypeError, AttributeError, RecursionError
@@ -53,7 +53,7 @@ def discovery(settings: PublisherSettings, people: Sequence[Person], serial: str
 def farewell(previous: bytes | str, current: Document) -> Document | None:
     """What to send before `current`, since leaving an entity out does not remove it."""
     try:
-        known = json.loads(previous[:MAX_DOCUMENT_BYTES])["components"]
+        known = json.loads(previous)["components"]
         gone = {
             key: {"platform": str(entity["platform"])}
             for key, entity in known.items()
@@ -66,7 +66,7 @@ def farewell(previous: bytes | str, current: Document) -> Document | None:
 
 def serial_of(document: bytes | str) -> object:
     try:
-        return json.loads(document[:MAX_DOCUMENT_BYTES])["device"]["serial_number"]
+        return json.loads(document)["device"]["serial_number"]
     except MALFORMED:
         return None
 
@@ -74,6 +74,7 @@ def serial_of(document: bytes | str) -> object:
 def _entities(settings: PublisherSettings) -> dict[str, Document]:
     device = settings.device
     health = {"state_topic": topic(device, "health"), "entity_category": "diagnostic"}
+    visitor = "value_json.get('visitor') or value_json.get('last_visitor')"
     entities: dict[str, Document] = {
         "visitor": {
             "platform": "event",
@@ -98,12 +99,11 @@ def _entities(settings: PublisherSettings) -> dict[str, Document]:
         "last_visitor": {
             "name": "Last visitor",
             "icon": "mdi:account-arrow-left",
-            **_memory(device, "value_json.visitor[:255]", when="'visitor' in value_json"),
+            **_memory(device, "visitor[:255] if visitor else known", visitor=visitor),
         },
         "last_visit": {
             "name": "Last visit",
-            "device_class": "timestamp",
-            **_memory(device, "now().isoformat()", when="'visitor' in value_json"),
+            **_moment(device, "'visitor' in value_json", "value_json.get('visit_ago_s')"),
         },
         "camera": {
             "platform": "sensor",
@@ -156,11 +156,9 @@ def _member(device: str, person: Person) -> Document:
 
 
 def _last_seen(device: str, person: Person) -> Document:
-    return {
-        "name": f"{person.name} last seen",
-        "device_class": "timestamp",
-        **_memory(device, "now().isoformat()", when=f"value_json.get('member') == '{person.id}'"),
-    }
+    is_here = f"value_json.get('member') == '{person.id}'"
+    ago_s = f"value_json.get('members_ago_s', {{}}).get('{person.id}')"
+    return {"name": f"{person.name} last seen", **_moment(device, is_here, ago_s)}
 
 
 def _picture(device: str, turn: str) -> Document:
@@ -179,13 +177,25 @@ def _picture(device: str, turn: str) -> Document:
     }
 
 
-def _memory(device: str, expression: str, when: str) -> Document:
-    """A sensor that Home Assistant keeps by itself, so that nobody has to repeat a name to it."""
-    unchanged = "none if this.state in ('unknown', 'unavailable') else this.state"
+def _moment(device: str, is_now: str, ago_s: str) -> Document:
+    """On Home Assistant's clock. Hearing again of a moment that it knows changes nothing."""
+    is_news = (
+        "ago is number and (not known"
+        f" or (now() - as_datetime(known)).total_seconds() > ago + {SAME_MOMENT_S})"
+    )
+    then = "(now() - timedelta(seconds=ago)).isoformat()"
+    expression = f"now().isoformat() if {is_now} else ({then} if {is_news} else known)"
+    return {"device_class": "timestamp", **_memory(device, expression, ago=ago_s)}
+
+
+def _memory(device: str, expression: str, **variables: str) -> Document:
+    """A sensor that Home Assistant keeps by itself, so that the broker need retain no name."""
+    variables["known"] = "none if this.state in ('unknown', 'unavailable') else this.state"
+    definitions = "".join(f"{{% set {name} = {value} %}}" for name, value in variables.items())
     return {
         "platform": "sensor",
         "state_topic": topic(device, "seen"),
-        "value_template": f"{{{{ {expression} if {when} else ({unchanged}) }}}}",
+        "value_template": f"{definitions}{{{{ {expression} }}}}",
         "expire_after": REMEMBER_S,  # only such a sensor is restored after a restart
         "availability": [],  # it stays true while the door is off
     }

@@ -4,6 +4,7 @@ What is written to a frozen broker's socket is delivered whenever it thaws. So n
 until the broker has just answered, and nothing at all once it is too old.
 """
 
+import json
 import logging
 import select
 import socket
@@ -20,16 +21,25 @@ from edgeface.mqtt.access import Echoes
 from edgeface.mqtt.announcer import Announcer
 from edgeface.mqtt.commands import route_pause
 from edgeface.mqtt.connection import KEEPALIVE_S, Connection, Message
-from edgeface.mqtt.messages import topic
+from edgeface.mqtt.messages import to_json, topic
 from edgeface.mqtt.outbox import Outbox
+from edgeface.mqtt.pictures import is_picture
 from edgeface.mqtt.router import Router
+from edgeface.mqtt.seen import Earlier
+from edgeface.mqtt.sizes import SizeLimit
 from edgeface.settings.mqtt import PublisherSettings
 from edgeface.trouble import Trouble
 
 log = logging.getLogger(__name__)
 
 DELIVER_WITHIN_S = 5.0  # a second more than the outbox keeps a message, for the way there
+# Of a picture. The later one leaves the event behind it time for a new connection.
+START_PICTURE_WITHIN_S, END_PICTURE_WITHIN_S = 1.5, 2.5
 FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.25, 4.0
+
+
+class Choked(EdgefaceError):
+    """The connection ended on a large message. What came behind it is still waiting."""
 
 
 class Link(NamedTuple):
@@ -49,9 +59,10 @@ class MqttPublisher:
         self.link = Link("connecting")
         self._settings = settings
         self._router = Router()
-        self._outbox = Outbox(topic(settings.device, "event"))
+        self._earlier, self._limit = Earlier(), SizeLimit()
+        self._outbox = Outbox(topic(settings.device, "event"), self._recall)
         self._announcer = Announcer(settings, serial, self._outbox, self._router)
-        self._echoes = Echoes(settings, self._router)
+        self._echoes = Echoes(settings, self._router, self._limit)
         route_pause(settings, self._router, self._outbox, on_pause)
         self._trouble = Trouble("The broker")
         self._offline = self._message("status", "offline", retain=True)
@@ -62,7 +73,9 @@ class MqttPublisher:
         self._thread.start()
 
     def send(self, name: str, payload: str | bytes) -> None:
-        """Publish at once or never."""
+        """Publish at once or never. Only what `seen` says is remembered, and told again."""
+        if name == "seen":
+            self._earlier.note(json.loads(payload))
         self._outbox.send(self._message(name, payload))
         self._bell.ring()
 
@@ -72,6 +85,7 @@ class MqttPublisher:
         self._bell.ring()
 
     def introduce(self, people: Sequence[Person]) -> None:
+        self._earlier.keep_only(people)
         self._announcer.introduce(people)
         self._bell.ring()
 
@@ -109,6 +123,9 @@ class MqttPublisher:
             except EdgefaceError as error:
                 self.link = Link("failing", str(error))
                 self._trouble.report(str(error))
+                if isinstance(error, Choked) and self._outbox.has_mail:
+                    time.sleep(FIRST_PAUSE_S)
+                    continue
             if last_try or (self._closing.is_set() and time.monotonic() - began_s > 1):
                 return
             if time.monotonic() - began_s > 4 * LONGEST_PAUSE_S:
@@ -162,17 +179,50 @@ class MqttPublisher:
         announcements = self._announcer.take()
         # A document that is tried again must not follow the one that replaces it.
         states = [old for old in states if all(old.topic != new.topic for new in announcements)]
-        mail, oldest_s = self._outbox.take()
-        for message in announcements + states + mail:
+        for document in announcements:
+            self._write_large(connection, document, time.monotonic() + DELIVER_WITHIN_S)
+        self._write(connection, states)
+        while True:
+            mail, oldest_s = self._outbox.take()
+            if not (mail and is_picture(mail[0].topic)):
+                self._write(connection, mail)
+                # Failing this resets the socket, which discards whatever the network has held up.
+                connection.confirm(oldest_s + DELIVER_WITHIN_S - time.monotonic())
+                self._outbox.settle(mail)
+            elif time.monotonic() < oldest_s + START_PICTURE_WITHIN_S:
+                self._write_large(connection, mail[0], oldest_s + END_PICTURE_WITHIN_S)
+            if not self._outbox.has_mail:
+                return
+
+    def _write(self, connection: Connection, messages: list[Message]) -> None:
+        for message in messages:
             self._echoes.expect(message)
             connection.publish(message)
-        # Failing this resets the socket, which discards whatever the network has held up.
-        connection.confirm(oldest_s + DELIVER_WITHIN_S - time.monotonic())
-        self._outbox.settle(mail)
+
+    def _write_large(self, connection: Connection, whole: Message, deadline_s: float) -> None:
+        """With nothing behind it, so that it takes nothing along if the broker hangs up."""
+        if (message := self._limit.fitted(whole, connection.max_packet_bytes)) is None:
+            return
+        try:
+            self._write(connection, [message])
+            connection.confirm(deadline_s - time.monotonic())
+        except EdgefaceError:
+            self._limit.failed_on(message)
+            self._outbox.drop_pictures()
+            raise Choked(
+                f"The broker {shown(self._settings.mqtt.url or '')} hung up on a large message, or"
+                " was too slow to take it."
+            ) from None
+        self._limit.passed(message)
+
+    def _recall(self) -> list[Message]:
+        """Even with nothing to tell: until their first message, its sensors are unavailable."""
+        seen = self._message("seen", to_json(self._earlier.record()))
+        return [seen] if self._settings.home_assistant.discovery else []
 
     def _check_access(self, connection: Connection) -> None:
         self._echoes.judge(connection)
-        error = self._echoes.error
+        error = self._echoes.error or self._limit.error
         if not error:
             self._trouble.resolve()
         elif error != self.link.error:

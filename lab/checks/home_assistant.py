@@ -13,11 +13,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from edgeface.mqtt.announcer import REPEAT_STATE_AFTER_S
+from edgeface.mqtt.home_assistant import SAME_MOMENT_S
 from edgeface.mqtt.pictures import TURNS
 from lab import needs
 from lab.checks.home_assistant_driver import (
@@ -26,6 +29,7 @@ from lab.checks.home_assistant_driver import (
     PAGE,
     PAUSE,
     VISITOR,
+    WHEN,
     WHO,
     ZOE,
     ZOE_SEEN,
@@ -158,6 +162,41 @@ def a_pause(home: Home) -> None:
     )
 
 
+def a_member_comes_unheard(home: Home, folder: str) -> datetime:
+    """Returns when she left. By then her events are too old to be sent."""
+    before = len(home.door.events)
+    home.scene.show(home.people.frames(folder))
+    wait_for(lambda: home.door.events[before:])
+    home.scene.clear()
+    wait_for(lambda: home.door.events[-1]["event_type"] == "left")
+    left = datetime.now(UTC)
+    time.sleep(SAME_MOMENT_S)
+    return left
+
+
+def it_is_put_right(home: Home, what: str, name: str, left: datetime) -> None:
+    home.expect(what, NOBODY | {LAST: name})
+    last_seen = home.assistant.state(f"sensor.front_door_last_seen_{name.lower()}")
+    assert abs((datetime.fromisoformat(last_seen) - left).total_seconds()) < 2, (last_seen, left)
+    assert 0 < (left - datetime.fromisoformat(home.assistant.state(WHEN))).total_seconds() < 10
+
+
+def outages(home: Home) -> None:
+    zoe = home.assistant.state(ZOE_SEEN)  # from before the door's restart
+    home.link.is_cut = True
+    left = a_member_comes_unheard(home, "ada")
+    home.link.is_cut = False
+    it_is_put_right(home, "the door's link returns, and nobody is alerted", "Ada", left)
+    home.broker.kill()
+    left = a_member_comes_unheard(home, "ben")
+    home.mqtt = home.broker.start().subscriber()
+    home.add_bells()
+    it_is_put_right(home, "the broker returns, and nobody is alerted", "Ben", left)
+    remembered = home.memories()
+    time.sleep(max(REPEAT_STATE_AFTER_S))
+    home.expect("hearing it again changes nothing", remembered | {ZOE_SEEN: zoe})
+
+
 def the_door_restarts(home: Home) -> None:
     home.door.process.kill()  # in mid-visit, so that the last event is one that automations act on
     home.scene.clear()
@@ -220,6 +259,7 @@ def check(home: Home) -> None:
         an_alert_is_corrected(home)
         a_pause(home)
         the_door_restarts(home)
+        outages(home)
         remembered = home.memories()
     with home.assistant.running():
         home_assistant_has_restarted(home, remembered)

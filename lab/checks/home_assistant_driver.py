@@ -25,6 +25,7 @@ from lab import needs
 from lab.rig import cameras, scenes
 from lab.rig.household import make_household
 from lab.rig.mosquitto import Mosquitto, wait_for
+from lab.rig.relay import Relay
 from lab.rig.running import Running
 
 PAGE = (needs.ROOT / "docs/guides/home-assistant.md").read_text()
@@ -86,7 +87,8 @@ class Assistant:
             finally:
                 process.terminate()
                 print(log.read_text(), end="", file=sys.stderr)
-        assert not re.search(r"(WARNING|ERROR):homeassistant", log.read_text()), "it complained"
+        complaints = re.findall(r"(?:WARNING|ERROR):homeassistant.*", log.read_text())
+        assert not [each for each in complaints if ".mqtt.client:" not in each]  # the outage
 
     @contextlib.contextmanager
     def busy(self) -> Iterator[None]:
@@ -143,21 +145,25 @@ class Home:
         self._folder, self._stack = folder, stack
         self.people = make_household(folder)
         self.scene = FakeCamera(self.people.empty)
-        broker = stack.enter_context(Mosquitto(folder))
+        self.broker = broker = stack.enter_context(Mosquitto(folder))
+        self.link = stack.enter_context(Relay(broker.port))  # the door's own
         self.mqtt = broker.subscriber()
         self.config = folder / "config.yaml"
         self.config.write_text(
-            f"model: {self.people.model}\nmqtt: {{url: '{broker.url}'}}\n"
+            f"model: {self.people.model}\nmqtt: {{url: '{self.link.url}'}}\n"
             f"source: '{stack.enter_context(cameras.mjpeg_camera(self.scene))}'\n"
             "home_assistant: {snapshot: true, pause_switch: true}\n"
         )
+        self.add_bells()
+        self.assistant = Assistant(python, folder / "assistant", broker.port)
+        self.expect = self.assistant.expect
+
+    def add_bells(self) -> None:
         bell = {"name": "Bell", "state_topic": "check/bell"}
         self.mqtt.publish("homeassistant/binary_sensor/bell/config", json.dumps(bell), retain=True)
         button = {"name": "Button", "state_topic": "check/button", "event_types": ["ring"]}
         self.mqtt.publish("homeassistant/event/button/config", json.dumps(button), retain=True)
         self.mqtt.publish("check/bell", "OFF", retain=True)
-        self.assistant = Assistant(python, folder / "assistant", broker.port)
-        self.expect = self.assistant.expect
 
     def start_door(self) -> None:
         own = Path(tempfile.mkdtemp(dir=self._folder))

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import cv2
@@ -12,9 +13,10 @@ from pydantic import ValidationError
 
 from edgeface.door.events import Event
 from edgeface.model.person import Person
+from edgeface.mqtt import seen as remembering
 from edgeface.mqtt.home_assistant import discovery
 from edgeface.mqtt.pictures import LABEL_TEMPLATE, labelled_jpeg
-from edgeface.mqtt.seen import Seen
+from edgeface.mqtt.seen import Earlier, Seen
 from edgeface.settings.mqtt import HomeAssistantSettings, PublisherSettings
 
 ADA = Person("ada", "Ada {{ 1 }}")
@@ -60,6 +62,46 @@ def test_the_last_visitor_is_the_last_to_have_come(story, last_visitor):
             this = SimpleNamespace(state=state)
             state = render(sensor["value_template"], value_json=message, this=this)
     assert state == last_visitor
+
+
+def test_what_home_assistant_missed_is_put_right_and_what_it_knows_stays(monkeypatch):
+    ben, start = Person("ben", "Ben"), datetime(2027, 1, 1, tzinfo=UTC)
+    sensors = discovery(PublisherSettings(), [ADA, ben], "serial")["components"]
+    states = dict.fromkeys(
+        ["last_visitor", "last_visit", "last_seen_ada", "last_seen_ben"], "unknown"
+    )
+    earlier, clock = Earlier(), SimpleNamespace(monotonic=lambda: now_s)
+    monkeypatch.setattr(remembering, "time", clock)
+
+    def hear(message, late_s=0):
+        helpers = {"as_datetime": datetime.fromisoformat, "timedelta": timedelta}
+        helpers["now"] = lambda: start + timedelta(seconds=now_s + late_s)
+        for key, state in states.items():
+            this, template = SimpleNamespace(state=state), sensors[key]["value_template"]
+            said = render(template, value_json=message, this=this, **helpers)
+            states[key] = "unknown" if said == "None" else said
+        return [each[11:19] or each for each in states.values()]
+
+    now_s = 60
+    earlier.note(record := {"visitor": "Ben", "member": "ben"})
+    assert hear(record) == ["Ben", "00:01:00", "unknown", "00:01:00"]
+    now_s = 600
+    earlier.note({"visitor": "Ada", "member": "ada"})
+    now_s = 630
+    earlier.note({"member": "ada"})
+    now_s = 3600
+    right = ["Ada", "00:10:00", "00:10:30", "00:01:00"]
+    assert hear(earlier.record()) == hear(earlier.record(), late_s=4) == right
+    assert hear(Earlier().record()) == right
+
+
+def test_a_name_that_is_no_longer_a_member_s_is_not_said_again():
+    earlier = Earlier()
+    earlier.note({"visitor": ADA.name, "member": "ada"})
+    earlier.keep_only([Person("ada", "Mum")])
+    assert earlier.record()["last_visitor"] == "Mum"
+    earlier.keep_only([])
+    assert earlier.record() == {}
 
 
 def test_no_members_id_can_take_the_key_of_another_entity():

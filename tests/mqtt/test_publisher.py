@@ -10,7 +10,7 @@ import pytest
 
 from edgeface.errors import EdgefaceError
 from edgeface.model.person import Person
-from edgeface.mqtt import access, announcer
+from edgeface.mqtt import access, announcer, outbox
 from edgeface.mqtt import publisher as publishing
 from edgeface.mqtt.connection import Connection
 from edgeface.mqtt.publisher import MqttPublisher
@@ -18,6 +18,7 @@ from edgeface.settings.mqtt import HomeAssistantSettings, MqttSettings
 from edgeface.settings.schema import Settings
 from lab import needs
 from lab.rig.mosquitto import Mosquitto, certificate, wait_for
+from lab.rig.relay import Relay
 
 ANNA, ZOE = Person("anna", "Anna"), Person("zoe-muller", "Zoë {{ Müller }}")
 CONFIG = "homeassistant/device/edgeface_front-door/config"
@@ -107,6 +108,29 @@ def test_an_absent_broker_is_logged_once_and_gets_the_state_when_it_comes(
         wait_for(lambda: "works again. Failures:" in caplog.text)
     assert caplog.text.count("cannot be reached") == 1
     assert descriptors[-1] <= descriptors[0] + 1  # one attempt may be under way
+
+
+def test_after_an_outage_the_last_visitor_is_told_but_not_their_event(broker, monkeypatch):
+    monkeypatch.setattr(announcer, "REPEAT_STATE_AFTER_S", ())
+    monkeypatch.setattr(outbox, "SEND_WITHIN_S", 0.3)
+    with Relay(broker.port) as relay, publishing_to(relay.url) as publisher:
+        subscriber = broker.subscriber()
+        publisher.introduce([ANNA])
+        wait_for(lambda: publisher.link.state == "connected")
+        relay.is_cut = True
+        wait_for(lambda: publisher.link.state == "failing")
+        publisher.send("seen", '{"visitor": "Anna", "member": "anna"}')
+        publisher.send("event", "anna")
+        time.sleep(0.5)  # the length of the fault
+        relay.is_cut = False
+        told = wait_for(lambda: subscriber.last("seen"))
+        assert told["last_visitor"] == "Anna" and not {"visitor", "member"} & told.keys()
+        assert told["members_ago_s"]["anna"] >= 0.5 <= told["visit_ago_s"]
+        assistant = broker.subscriber()  # it can be slower to return than the door
+        assert not assistant.on("seen")
+        assistant.publish("homeassistant/status", "online")
+        assert wait_for(lambda: assistant.last("seen"))["last_visitor"] == "Anna"
+        assert not subscriber.on("event")
 
 
 def test_closing_does_not_wait_for_ever_on_a_frozen_broker(broker, monkeypatch, caplog):

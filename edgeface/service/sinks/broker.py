@@ -37,9 +37,6 @@ class Broker(Sink):
         last, self._last = self._last, snapshot
         if snapshot.model and not (last and last.model is snapshot.model):
             self.publisher.introduce(snapshot.model.people)
-        if not last and self._settings.discovery:
-            # No news. Until their first message, its sensors would count as unavailable.
-            self.publisher.update("seen", "{}", retain=False)
         if not last or snapshot.present != last.present:
             presence = presence_record(snapshot.present)
             self.publisher.update("presence", to_json(presence), retain=False)
