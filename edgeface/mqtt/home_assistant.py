@@ -11,7 +11,7 @@ from edgeface.mqtt.pictures import LABEL_TEMPLATE, TURNS
 from edgeface.settings.mqtt import PublisherSettings
 
 Document = dict[str, Any]
-SAME_MOMENT_S = 10  # twice what a message may take to arrive
+SAME_MOMENT_S = 5  # what a message may take to arrive
 REMEMBER_S = 10 * 365 * 86400
 # What reading a document can raise: anybody with a login at the broker can have written it.
 MALFORMED = ValueError, LookupError, TypeError, AttributeError, RecursionError

@@ -1,6 +1,8 @@
 """Raspberry Pi camera modules, through picamera2."""
 
+import os
 from collections.abc import Generator
+from contextlib import suppress
 from math import prod
 from typing import Any
 
@@ -24,13 +26,12 @@ class PiCamera(Driver):
                 f"picamera2 cannot be loaded ({error}). On the Pi, scripts/install sets it up.",
             ) from None
         try:
-            # Asked first, because a Picamera2 that finds no camera leaves a pipe open.
             if not Picamera2.global_camera_info():
                 raise CameraFault(
                     "missing",
                     "There is no Pi camera. Check its cable with: rpicam-hello --list-cameras",
                 )
-            device = Picamera2()
+            device = _opened(Picamera2)
             try:
                 options = _configuration(device.sensor_modes, self._camera)
                 device.configure(device.create_video_configuration(**options))
@@ -44,12 +45,29 @@ class PiCamera(Driver):
                 ) from None
             finally:
                 device.close()
-        except RuntimeError as error:
+        except (RuntimeError, IndexError) as error:
             raise CameraFault(
                 "missing",
                 f"The Pi camera cannot be started ({error}). Another program, such as the edgeface"
                 " service, may be using it.",
             ) from None
+
+
+def _opened(picamera2: Any) -> Any:
+    """A Picamera2 that fails, as on a busy camera, leaves its pipe open and may keep the camera."""
+    device = picamera2.__new__(picamera2)
+    try:
+        device.__init__()
+    except Exception:
+        with suppress(AttributeError, RuntimeError):  # it is half made
+            if device.is_open:
+                device.close()
+        if (pipe := getattr(device, "notifymeread", None)) and not pipe.closed:
+            pipe.close()
+            os.close(device.notifyme_w)
+            device.notifyme_w = -1  # its number will soon be another file's
+        raise
+    return device
 
 
 def _configuration(modes: list[dict[str, Any]], camera: CameraSettings) -> dict[str, Any]:

@@ -1,53 +1,36 @@
 """Network cameras: RTSP, video over HTTP, and addresses that give one JPEG a request."""
 
-import errno
 import queue
-import re
 import threading
 import time
 from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 
 import av
 
-from edgeface.address import shown
-from edgeface.errors import EdgefaceError
 from edgeface.media.decoder import Coded
 from edgeface.media.video import Video
 from edgeface.sources.idle_decoder import IdleDecoder
 from edgeface.sources.live import STALL_S, Driver, Picture
+from edgeface.sources.opening import Opener
 from edgeface.sources.settings import CameraSettings
 from edgeface.sources.source import CameraFault, Flow, LoginRefused
 
-OPEN_S = 15.0
 UNDECODABLE_S = 30.0  # longer than any camera's wait for a key frame
 MAX_POLLS_PER_S = 6.0  # a camera makes each snapshot on demand, and slowly
 MAX_FAILED_POLLS = 3  # in a row
 MAX_QUEUED = 256  # packets
-OPTIONS = {
-    "rtsp_flags": "prefer_tcp",
-    "allowed_media_types": "video",
-    "tls_verify": "0",  # cameras sign their own certificates
-    # Or FFmpeg waits for sound that never comes, and for as long as the stamps say.
-    "analyzeduration": "100000",  # microseconds
-    "probesize": "200000",  # bytes
-    "fpsprobesize": "0",
-}
 
 
 class Stream(Driver):
     """Pictures are timed by their arrival. A camera's own stamps can run at any speed."""
 
     def __init__(self, url: str, camera: CameraSettings) -> None:
-        scheme, _, rest = url.partition("://")
-        self._url, self._camera = f"{scheme.lower()}://{rest}", camera
-        self._name = f"The camera {shown(self._url)}"
-        if re.match(r"(?i)http.*\.jpe?g$", url):
-            self._url += "#"  # never sent; or FFmpeg may take a % or ? for a pattern of file names
+        self._opener, self._camera = Opener(url), camera
 
     def pictures(self) -> Generator[Picture | None, None, None]:
         self.flow = Flow()
-        video = self._open()
+        video = self._opener.open()
         container_format = video.container.format.name
         if not (video.is_jpeg or container_format.endswith("_pipe")):  # such as png_pipe
             yield from self._decoded(video)
@@ -56,45 +39,8 @@ class Stream(Driver):
         for picture in self._stills(video):
             count += 1
             yield picture
-        if count == 1 and self._url.startswith("http"):
+        if count == 1 and self._opener.is_http:
             yield from self._polled(container_format)
-
-    def _open(self, container_format: str | None = None) -> Video:
-        with self._faults_named():
-            container = av.open(
-                self._url,
-                format=container_format,
-                container_options=OPTIONS,
-                timeout=(STALL_S if container_format else OPEN_S, STALL_S),
-                metadata_errors="ignore",
-            )
-        try:
-            return Video(container, self._name)
-        except EdgefaceError as error:
-            container.close()
-            raise CameraFault("missing", str(error)) from None
-
-    @contextmanager
-    def _faults_named(self) -> Iterator[None]:
-        """FFmpeg's own text quotes the URL, with its password."""
-        try:
-            yield
-        except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
-            raise LoginRefused(
-                f"{self._name} refused the login. Check the user name and password in its URL. So"
-                " that the account is not locked, it is tried again only after minutes, or at a"
-                " restart."
-            ) from None
-        except av.FFmpegError as error:
-            if isinstance(error, av.HTTPNotFoundError):
-                cause = "has no stream at that path. Check the end of its URL."
-            elif isinstance(error, av.ExitError):
-                cause = "does not answer in time. Check its address and power."
-            elif isinstance(error, OSError) and error.errno != errno.EIO:
-                cause = f"cannot be reached: {error.strerror}. Check its address and power."
-            else:
-                cause = f"gives no video: {error.strerror}. Check the host and path in its URL."
-            raise CameraFault("missing", f"{self._name} {cause}") from None
 
     def _stills(self, video: Video) -> Iterator[Picture]:
         with video.container, suppress(av.FFmpegError):  # an answer of no stated length ends so
@@ -108,7 +54,9 @@ class Stream(Driver):
             time.sleep(max(0, asked_s + poll_s - time.monotonic()))
             asked_s, failures = time.monotonic(), failures + 1
             try:
-                for picture in self._stills(self._open(container_format)):
+                if failures > 1:  # the password may have been changed
+                    self._opener.check_login()
+                for picture in self._stills(self._opener.open_again(container_format)):
                     failures = 0
                     yield picture
             except LoginRefused:
@@ -133,8 +81,8 @@ class Stream(Driver):
                 if time.monotonic() - decoded_s > UNDECODABLE_S:
                     raise self.flow.trouble or CameraFault(
                         "damaged",
-                        f"{self._name} sends video that cannot be decoded. Set it to plain H.264,"
-                        " without encryption, and with a key frame every 2 s.",
+                        f"{self._opener.name} sends video that cannot be decoded. Set it to"
+                        " plain H.264, without encryption, and with a key frame every 2 s.",
                     )
                 yield None
 

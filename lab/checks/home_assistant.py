@@ -22,6 +22,7 @@ import numpy as np
 from edgeface.mqtt.announcer import REPEAT_STATE_AFTER_S
 from edgeface.mqtt.home_assistant import SAME_MOMENT_S
 from edgeface.mqtt.pictures import TURNS
+from edgeface.mqtt.publisher import DELIVER_WITHIN_S
 from lab import needs
 from lab.checks.home_assistant_driver import (
     BELL,
@@ -165,12 +166,13 @@ def a_pause(home: Home) -> None:
 def a_member_comes_unheard(home: Home, folder: str) -> datetime:
     """Returns when she left. By then her events are too old to be sent."""
     before = len(home.door.events)
+    time.sleep(SAME_MOMENT_S)
     home.scene.show(home.people.frames(folder))
     wait_for(lambda: home.door.events[before:])
     home.scene.clear()
     wait_for(lambda: home.door.events[-1]["event_type"] == "left")
     left = datetime.now(UTC)
-    time.sleep(SAME_MOMENT_S)
+    time.sleep(DELIVER_WITHIN_S)
     return left
 
 

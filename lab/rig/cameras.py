@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import http.server
+import os
 import subprocess
 import threading
 import types
@@ -204,10 +205,14 @@ def picamera2_module(scene, modes=MODULE_2):
             return [] if scene.fault == "cut" else [{"Num": 0}]
 
         def __init__(self, camera_num=0):
-            if scene.opened > scene.closed:
+            notifyme_r, self.notifyme_w = os.pipe()
+            self.notifymeread = os.fdopen(notifyme_r, "rb")
+            self.is_open = self.started = self.job_pending = False
+            if scene.opened == scene.closed:
+                scene.opened += 1
+                self.is_open = True
+            if not self.is_open or scene.fault == "half made":
                 raise RuntimeError("Camera __init__ sequence did not complete.")
-            scene.opened += 1
-            self.started = self.job_pending = False
 
         def create_video_configuration(self, main=None, buffer_count=6, controls=None, sensor=None):
             main = {"format": "XBGR8888", "size": (1280, 720)} | (main or {})
@@ -238,6 +243,10 @@ def picamera2_module(scene, modes=MODULE_2):
 
         def close(self):
             assert not self.job_pending, "stopping would queue behind the capture for ever"
-            scene.closed += 1
+            if self.is_open:
+                scene.closed += 1
+                self.is_open = False
+                self.notifymeread.close()
+                os.close(self.notifyme_w)
 
     return types.SimpleNamespace(Picamera2=Picamera2)

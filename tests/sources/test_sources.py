@@ -8,10 +8,11 @@ from itertools import islice, pairwise
 
 import cv2
 import numpy as np
+import psutil
 import pytest
 
 from edgeface.errors import EdgefaceError
-from edgeface.sources import CameraFault, live, open_source, picamera, stream, usb
+from edgeface.sources import CameraFault, live, open_source, opening, picamera, stream, usb
 from edgeface.sources.fake import FakeCamera
 from edgeface.sources.settings import CameraSettings
 from lab.rig import cameras, clips
@@ -119,7 +120,7 @@ def test_a_camera_that_is_missing_at_the_start_or_cut_later_is_reported_and_reop
 
 
 def test_a_stalled_camera_is_reported_and_reopened(camera, scene, monkeypatch):
-    for module in (live, picamera, stream):
+    for module in (live, opening, picamera, stream):
         monkeypatch.setattr(module, "STALL_S", 1.0)
     with open_camera(camera) as source:
         frame_of(source, BLUE)
@@ -191,6 +192,19 @@ def test_missing_picamera2_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "picamera2", None)
     with open_source("picamera") as source:
         assert "scripts/install" in str(fault_of(source, "missing"))
+
+
+@pytest.mark.parametrize("trouble", ["busy", "half made"])
+def test_a_pi_camera_that_does_not_start_costs_no_descriptor(scene, monkeypatch, trouble):
+    monkeypatch.setitem(sys.modules, "picamera2", cameras.picamera2_module(scene))
+    scene.opened, scene.fault = (1, None) if trouble == "busy" else (0, trouble)
+    driver, before = picamera.PiCamera(CameraSettings()), psutil.Process().num_fds()
+    for _ in range(50):
+        with pytest.raises(CameraFault, match="Another program"):
+            next(driver.pictures())
+    assert psutil.Process().num_fds() < before + 10
+    scene.closed, scene.fault = scene.closed + (trouble == "busy"), None
+    assert shows(next(driver.pictures()).frame, BLUE)
 
 
 @pytest.mark.parametrize(
