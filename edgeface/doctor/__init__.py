@@ -9,6 +9,7 @@ from typing import Literal
 from edgeface.address import shown
 from edgeface.control.instances import FIRST, Instance, on_this_board
 from edgeface.control.status import Status
+from edgeface.doctor.board import check_board
 from edgeface.doctor.camera import check_camera, is_exclusive
 from edgeface.doctor.finding import Finding
 from edgeface.doctor.picture import check_picture_path
@@ -68,6 +69,8 @@ def examine(
     except PermissionError:
         status = None
         yield Finding("note", "service", "This user may not ask it. Run this with sudo.")
+    if config and config.absolute().parent == SERVICE_CONFIG.parent:
+        yield from check_board()
     yield check_broker(settings, status)
     yield check_clock(time.time(), Path(__file__).stat().st_mtime, clock_is_synchronized())
     yield from check_visits(settings)

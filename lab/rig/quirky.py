@@ -12,7 +12,8 @@ from lab.rig.mosquitto import HOST
 
 SDP = (
     f"v=0\r\no=- 0 0 IN IP4 {HOST}\r\ns=door\r\nc=IN IP4 {HOST}\r\nt=0 0\r\n"
-    "m=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\na=fmtp:96 packetization-mode=1\r\na=control:video\r\n"
+    "m=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\n"
+    "a=fmtp:96 packetization-mode=1\r\na=control:video\r\n"
 )
 # To a request for TCP. None hangs up.
 ANSWERS_TO_TCP = {

@@ -8,6 +8,7 @@ import pytest
 
 from edgeface.control.status import Status
 from edgeface.doctor import check_broker, check_clock, check_model, check_service
+from edgeface.doctor.board import check_board
 from edgeface.doctor.camera import check_camera
 from edgeface.model.file import load_model
 from edgeface.settings.mqtt import MqttSettings
@@ -168,6 +169,23 @@ def test_a_damaged_model_points_to_rollback(tmp_path):
     (tmp_path / "model").write_bytes(b"worn out")
     model, finding = check_model(tmp_path / "model")
     assert model is None and finding.state == "FAIL" and "model rollback" in finding.text
+
+
+@pytest.mark.parametrize(
+    ("controllers", "journals", "state", "advice"),
+    [
+        ("cpu io pids", ["run", "var"], "note", ["--enforce-limits", "--keep-journal"]),
+        ("cpu memory pids", ["var"], "ok", ["are enforced", "outlasts a reboot"]),
+    ],
+)
+def test_what_a_stock_pi_lacks_is_noted(tmp_path, controllers, journals, state, advice):
+    assert not list(check_board(tmp_path))
+    files = [f"{place}/log/journal/id/system.journal" for place in journals]
+    for name in [*files, "etc/systemd/system/edgeface.service", "sys/fs/cgroup/cgroup.controllers"]:
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(controllers)
+    for finding, words in zip(check_board(tmp_path), advice, strict=True):
+        assert finding.state == state and words in finding.text
 
 
 def test_the_clock_fails_only_when_it_is_surely_wrong():

@@ -17,10 +17,13 @@ STAND_INS = """
 source "$INSTALLER"
 home=$PWD/opt venv=$PWD/opt/venv units=$PWD/units link=$PWD/edgeface
 settings=$PWD/etc state=$PWD/state sudoers=$PWD/sudoers
-mkdir -p units running
+boot_options=$PWD/cmdline.txt controllers=$PWD/controllers
+journal_settings=$PWD/journald/edgeface.conf journal_in_memory=$PWD/run
+mkdir -p units running sudoers
 for name in take_the_machine check_machine install_system_packages \
-  journalctl sync id useradd userdel
+  journalctl sync useradd userdel
 do eval "$name() { :; }"; done
+id() { local name=${!#} && echo "${#name}00"; }
 install() {
   local words=()
   while [ $# -gt 0 ]; do
@@ -40,6 +43,7 @@ systemctl() {
     is-active) [ -e "running/$unit" ] ;;
     stop | disable) rm -f running/${unit%.service} ;;
     restart)
+      [ "$unit" != systemd-journald ] || { rm -r run && return; }
       rm -f "running/$unit"
       [ ! -e "fails-$("$link")-$unit" ] && "$link" >"running/$unit" ;;
   esac
@@ -162,6 +166,55 @@ def test_the_page_can_be_removed_alone_or_with_the_rest(install, tmp_path):
     install("--web")
     install("--uninstall")
     assert not install.running and not list(tmp_path.glob("units/*"))
+
+
+@pytest.mark.parametrize("action", ["--uninstall", "--purge"])
+def test_taking_a_login_s_access_away_removes_nothing_else(install, tmp_path, action):
+    install("--web", "--allow-sync", "pi")
+    install("--allow-sync", "other")
+    assert "rule that let pi sync is removed" in install(action, "--allow-sync", "pi")
+    assert "was not given" in install("--allow-sync", "pi", action, "--web", succeeds=False)
+    assert "at a time" in install("--allow-sync", "pi", "--allow-sync", "other", succeeds=False)
+    assert [path.name for path in tmp_path.glob("sudoers/*")] == ["edgeface-500"]
+    assert install.running == {"edgeface": "1", "edgeface-web": "1"}
+    assert (tmp_path / "etc/config.yaml").exists()
+
+
+STOCK = "console=tty1 root=PARTUUID=2ab63b31-02 ds=nocloud;i=* rootwait"
+
+
+@pytest.mark.parametrize("ending", ["", "\n", "\r\n", " cgroup_disable=memory \n"])
+def test_the_limits_of_a_stock_pi_are_offered_and_enforced_when_asked(install, tmp_path, ending):
+    (options := tmp_path / "cmdline.txt").write_bytes((STOCK + ending).encode())
+    (tmp_path / "controllers").write_text("cpuset cpu io pids\n")
+    assert "install --enforce-limits" in install()
+    assert options.read_bytes() == (STOCK + ending).encode()
+    for _ in range(2):
+        assert "sudo reboot" in install("--enforce-limits")
+        assert options.read_bytes() == f"{STOCK} cgroup_enable=memory\n".encode()
+    (tmp_path / "controllers").write_text("cpuset cpu io memory pids\n")
+    assert "limits" not in install()
+    install("--uninstall", "--enforce-limits")
+    assert options.read_text() == f"{STOCK}\n" and install.running
+
+
+def test_a_board_that_boots_in_another_way_is_told_what_to_add(install):
+    assert "Add cgroup_enable=memory" in install("--enforce-limits", succeeds=False)
+
+
+def test_a_journal_in_memory_is_kept_only_when_asked(install, tmp_path):
+    (tmp_path / "run/id").mkdir(parents=True)
+    (tmp_path / "run/id/system.journal").touch()
+    assert "install --keep-journal" in install()
+    kept = tmp_path / "journald/edgeface.conf"
+    assert not kept.exists()
+    assert "--keep-journal" not in install("--keep-journal")
+    assert "Storage=persistent" in kept.read_text()
+    install("--keep-journal", "--uninstall")
+    assert install.running and not kept.exists()
+    kept.touch()
+    install("--uninstall")
+    assert not kept.exists()
 
 
 def test_what_the_page_loads_exists():
