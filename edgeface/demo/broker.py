@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import socket
 import threading
 from collections.abc import Iterator
@@ -25,6 +26,9 @@ def embedded_broker() -> Iterator[int]:
     """Yields its port."""
     with socket.create_server((HOST, 0)) as probe:
         port = probe.getsockname()[1]
+
+    # It speaks only MQTT 3.1.1, and would warn of each door that tries MQTT 5 first.
+    logging.getLogger("amqtt").setLevel(logging.ERROR)
 
     async def start() -> Any:
         listener = {"type": "tcp", "bind": f"{HOST}:{port}"}

@@ -45,7 +45,7 @@ def test_the_page_is_confined_as_the_door_is_but_for_the_settings():
 
 def test_the_unit_runs_the_installed_settings_and_leaves_the_cameras_in_reach():
     lines = UNIT.splitlines()
-    assert f"ExecStart={PROGRAM} run --config {SERVICE_CONFIG}" in lines
+    assert f"ExecStart={PROGRAM} run --wait --config {SERVICE_CONFIG}" in lines
     assert {f"DeviceAllow=char-{kind} rw" for kind in ("video4linux", "media", "dma_heap")} <= {
         *lines
     }
@@ -57,5 +57,5 @@ def test_another_door_s_files_are_where_the_commands_look_for_them(monkeypatch):
     monkeypatch.setattr(instances, "read_status", str)
     values = dict(line.split("=", 1) for line in OTHER_DOOR.splitlines() if "=" in line)
     door = instances.named("%i")
-    assert values["ExecStart"] == f"{PROGRAM} run --config {door.config}"
+    assert values["ExecStart"] == f"{PROGRAM} run --wait --config {door.config}"
     assert door.status() == f"/run/{values['RuntimeDirectory']}/status.json"

@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import sys
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -74,11 +73,12 @@ class Network:
 @contextmanager
 def _scratch_file() -> Iterator[tuple[IO[bytes], str]]:
     """In memory where a door can run, since a Pi's /tmp may be on its card."""
-    if sys.platform == "linux":
+    if hasattr(os, "memfd_create"):  # macOS and conda-forge's Python lack it
         with os.fdopen(os.memfd_create("weights"), "wb") as file:
             yield file, f"/proc/self/fd/{file.fileno()}"
     else:
-        with tempfile.NamedTemporaryFile() as file:
+        folder = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+        with tempfile.NamedTemporaryFile(dir=folder) as file:
             yield file.file, file.name
 
 
