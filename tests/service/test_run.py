@@ -153,7 +153,7 @@ def test_a_mistake_exits_with_its_cause(edgeface, household, tmp_path, flag, nam
     (tmp_path / "config.yaml").write_text("devise: porch")
     flags = {"--model": household.model, "--source": "/dev/no-camera"} | {flag: tmp_path / name}
     done = edgeface("run", *(word for pair in flags.items() for word in pair), check=False)
-    assert (done.returncode, done.stdout) == (1, "")
+    assert (done.returncode, done.stdout) == (78 if flag == "--config" else 1, "")
     assert cause in done.stderr
 
 
