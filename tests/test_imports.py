@@ -16,8 +16,8 @@ from lab import needs
 from lab.rig.mosquitto import Mosquitto
 
 LAYERS = [
-    *("media", "vision", "model", "door", "sources", "gallery", "training", "history"),
-    *("household", "settings", "mqtt", "control", "service", "backup", "remote"),
+    *("media", "vision", "model", "door", "sources", "gallery", "sorting", "training"),
+    *("history", "household", "settings", "mqtt", "control", "service", "backup", "remote"),
     *("evaluation", "doctor", "web", "demo", "cli"),
 ]
 PACKAGE = needs.ROOT / "edgeface"

@@ -15,6 +15,7 @@ from edgeface.cli.evaluate import evaluate
 from edgeface.cli.identify import identify
 from edgeface.cli.parts import CommandWithPanels
 from edgeface.cli.run import run
+from edgeface.cli.sort import sort
 from edgeface.cli.train import train
 from edgeface.cli.visits import visits
 from edgeface.errors import EdgefaceError
@@ -26,6 +27,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(demo)
+app.command()(sort)
 app.command(cls=CommandWithPanels)(train)
 app.command()(identify)
 app.command(cls=CommandWithPanels)(evaluate)

@@ -1,5 +1,6 @@
 import json
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -15,20 +16,28 @@ def identify(
     as_json: Annotated[bool, Option("--json", help="Print one JSON line for each file.")] = False,
 ) -> None:
     """Say who is in each photo."""
+    from edgeface.gallery.parallel import in_parallel, room_for
     from edgeface.media.photo import read_photo
     from edgeface.model.file import load_model
-    from edgeface.model.identify import identify
+    from edgeface.model.identify import Identity, identify
 
     loaded, failed = load_model(model), False
-    for file in files:
-        faces, failure = [], {}
+
+    def look(file: Path) -> tuple[list[Identity], dict[str, str]]:
         try:
-            faces = identify(loaded, read_photo(file))
+            with room_for(file, loaded.pipeline):
+                return identify(loaded, read_photo(file)), {}
         except EdgefaceError as error:
-            print(printable(f"edgeface: {error}"), file=sys.stderr)
-            failed, failure = True, {"error": str(error)}
-        if as_json:
-            print(json.dumps({"file": str(file), "faces": [f.as_json() for f in faces]} | failure))
-        elif not failure:
-            print(printable(f"{file}: {'; '.join(map(str, faces)) or 'no face found'}"))
+            return [], {"error": str(error)}
+
+    with closing(in_parallel(look, files)) as results:
+        for file, (faces, failure) in zip(files, results, strict=True):
+            if failure:
+                print(printable(f"edgeface: {failure['error']}"), file=sys.stderr)
+                failed = True
+            if as_json:
+                line = {"file": str(file), "faces": [face.as_json() for face in faces]}
+                print(json.dumps(line | failure))
+            elif not failure:
+                print(printable(f"{file}: {'; '.join(map(str, faces)) or 'no face found'}"))
     raise Exit(failed)

@@ -6,6 +6,8 @@ from typer import Argument, Option
 
 from edgeface.cli import parts
 from edgeface.cli.model import is_configured
+from edgeface.cli.sort import offer_strangers
+from edgeface.cli.weights import in_a_terminal, offer_weights
 from edgeface.errors import EdgefaceError
 
 
@@ -27,14 +29,30 @@ def train(
 
     from edgeface.gallery.folders import scan_gallery
     from edgeface.model.file import check_destination, save_model
-    from edgeface.model.weights import choose_recipe, for_a_door, pipeline_for, weights_folder
+    from edgeface.model.recipes import recipe_named
+    from edgeface.model.weights import (
+        choose_recipe,
+        for_a_door,
+        pipeline_for,
+        weights_folder,
+        with_liveness,
+    )
     from edgeface.training.report import print_report
     from edgeface.training.train import train
 
-    chosen = for_a_door(choose_recipe(recipe, **research), liveness == "on" if liveness else None)
+    refuses_photos = liveness == "on" if liveness else None
     if not (output.is_file() and is_configured(output)):
         check_destination(output)
-    found, pipeline = scan_gallery(gallery), pipeline_for(chosen)
+    found = scan_gallery(gallery)
+    if recipe or not any(each is not None for each in research.values()):
+        wanted = recipe_named(recipe or "sface", **research)
+        offer_weights(with_liveness(wanted, refuses_photos).networks)
+    chosen = for_a_door(choose_recipe(recipe, **research), refuses_photos)
+    pipeline = pipeline_for(chosen)
+    # Once the gallery has known strangers, the owner has had the offer or needs none.
+    may_offer = chosen.scale and found.unnamed and not found.strangers and in_a_terminal()
+    if may_offer and offer_strangers(gallery, pipeline, answer=None):
+        found = scan_gallery(gallery)
     fell_back = not recipe and chosen.name == "dct"
     if fell_back:
         hint = "For a real door, run `edgeface weights fetch` to get sface."
@@ -53,4 +71,6 @@ def train(
         )
     model_id = save_model(training.model, output)
     print_report(training, gallery)
+    if found.unnamed:
+        print(f"Folders that have no name yet, and were left out: {len(found.unnamed)}")
     print(f"Wrote {output}: model {model_id}, recipe {chosen.name}, strictness {strictness}")

@@ -7,7 +7,12 @@ from rich.progress import Progress
 
 from edgeface.errors import EdgefaceError
 from edgeface.evaluation import splits
-from edgeface.evaluation.dataset import Dataset, RegisteredPipeline, read_dataset
+from edgeface.evaluation.dataset import (
+    Dataset,
+    RegisteredPipeline,
+    read_dataset,
+    without_edited_copies,
+)
 from edgeface.evaluation.decisions import Trial, trials_of
 from edgeface.evaluation.enroll import enroll, unrelated_cohort
 from edgeface.evaluation.grid_search import GridSearch, candidates, grid_search, set_aside
@@ -54,7 +59,7 @@ def evaluate_folder(root: Path, recipe: Recipe, options: Options, progress: Prog
     task = progress.add_task(f"Reading for {recipe.name}", total=gallery.file_count)
     dataset = read_dataset(gallery, pipeline, lambda: progress.advance(task), options.thumbnails)
     task = progress.add_task("Training and testing", total=None)
-    result = evaluate(dataset, options)
+    result = evaluate(without_edited_copies(dataset), options)
     progress.update(task, total=1, completed=1)
     return result
 

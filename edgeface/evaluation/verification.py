@@ -7,7 +7,7 @@ import numpy as np
 from edgeface.evaluation.enroll import in_gallery_order
 from edgeface.evaluation.metrics import NEVER, Rate, Roc, ranks_of_truth, rate
 from edgeface.evaluation.splits import Lausanne, Takes
-from edgeface.gallery.collect import member_samples
+from edgeface.gallery.collect import choose_faces
 from edgeface.gallery.samples import Samples
 from edgeface.media.types import Array
 from edgeface.model.person import Person
@@ -59,7 +59,7 @@ class Claims:
 def verify(recipe: Recipe, split: Lausanne) -> Verification | None:
     """None if too few faces were found to train on, or to set thresholds by."""
     training = in_gallery_order(split.training)
-    faces = {person: member_samples(takes, recipe.embedder) for person, takes in training.items()}
+    faces = choose_faces(recipe.embedder, training).samples.members
     untrained = [person for person, own in faces.items() if not own]
     samples = Samples({person: own for person, own in faces.items() if own})
     trained = len(samples.members)

@@ -3,7 +3,6 @@
 from itertools import product
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from edgeface.media.types import Array
 
@@ -29,8 +28,12 @@ def cluster_variants(variants: list[Array]) -> Array:
 def _k_medians(variants: list[Array]) -> Array:
     centres = np.array([frame[0] for frame in variants])
     points = np.vstack(variants)
+    if len(points) == len(centres):
+        return centres
+    from scipy.spatial.distance import cdist  # slow to load, and `sface` makes no variants
+
     owners = np.full(len(points), -1)
-    for _ in range(MAX_ROUNDS if len(points) > len(centres) else 0):
+    for _ in range(MAX_ROUNDS):
         previous, owners = owners, cdist(points, centres, "cityblock").argmin(axis=1)
         moved = previous != owners
         if not moved.any():

@@ -1,6 +1,7 @@
 """The folders of a gallery: who is in it, and which files make up each recording."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,6 +22,8 @@ LITTER_NAMES = {
 LITTER_SUFFIXES = {".aae", ".json", ".thm", ".xmp"}  # what photo apps keep beside a photo
 CLOUD_SUFFIX = ".icloud"  # a hidden stand-in for a file that has not been downloaded
 LAYOUT = "Make one folder for each person in it, named after them, with their photos inside."
+# What `edgeface sort` writes. Neither is a person until the owner renames it.
+OTHERS_FOLDER, UNNAMED_FOLDER = "_others", re.compile(r"unnamed-\d\d+( maybe .+)?")
 
 
 class Note(NamedTuple):
@@ -42,6 +45,7 @@ class Gallery:
     members: dict[Person, list[Recording]] = field(default_factory=dict)
     strangers: list[Recording] = field(default_factory=list)  # each is one person
     skipped: list[Note] = field(default_factory=list)
+    unnamed: list[Path] = field(default_factory=list)  # the most frequent face first
     file_count: int = 0  # photos and videos
     entries_seen: int = 0
 
@@ -58,7 +62,9 @@ def scan_gallery(root: Path, max_members: int = MAX_MEMBERS) -> Gallery:
                 gallery.skipped.append(Note(path, "not in a person's folder"))
         elif path.name.strip().casefold() == STRANGERS_FOLDER:
             gallery.strangers += _recordings(path, gallery)
-        else:
+        elif UNNAMED_FOLDER.fullmatch(path.name):
+            gallery.unnamed.append(path)
+        elif path.name != OTHERS_FOLDER:
             person = person_named(path.name)
             if (twin := folders.setdefault(person.id, path)) != path:
                 raise EdgefaceError(
@@ -69,9 +75,25 @@ def scan_gallery(root: Path, max_members: int = MAX_MEMBERS) -> Gallery:
                 raise EdgefaceError(f"{root} has more than the limit of {max_members} people.")
             gallery.members[person] = _recordings(path, gallery)
     if not gallery.members:
-        raise EdgefaceError(f"The gallery {root} is empty: it has no people. {LAYOUT}")
+        raise EdgefaceError(f"The gallery {root} is empty: it has no people. {_remedy(gallery)}")
     gallery.members = dict(sorted(gallery.members.items(), key=lambda item: item[0].id))
     return gallery
+
+
+def has_people(root: Path) -> bool:
+    names = (path.name for path in _entries(root) if path.is_dir())
+    reserved = (OTHERS_FOLDER, STRANGERS_FOLDER)
+    return any(not UNNAMED_FOLDER.fullmatch(n) and n.casefold() not in reserved for n in names)
+
+
+def unnamed_folder(number: str, maybe: str = "") -> str:
+    return f"unnamed-{number} maybe {maybe}" if maybe else f"unnamed-{number}"
+
+
+def _remedy(gallery: Gallery) -> str:
+    if gallery.unnamed:
+        return f"Rename each member's folder, such as {gallery.unnamed[0].name!r}, to their name."
+    return f"{LAYOUT} `edgeface sort` makes those folders from a heap of photos."
 
 
 def is_media(path: Path) -> bool:
@@ -79,10 +101,10 @@ def is_media(path: Path) -> bool:
 
 
 def _entries(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if not _is_litter(path))
+    return sorted(path for path in folder.iterdir() if not is_litter(path))
 
 
-def _is_litter(path: Path) -> bool:
+def is_litter(path: Path) -> bool:
     name, suffix = path.name.lower(), path.suffix.lower()
     hidden = name.startswith(".") and suffix != CLOUD_SUFFIX
     return hidden or name in LITTER_NAMES or (suffix in LITTER_SUFFIXES and not path.is_dir())

@@ -24,6 +24,7 @@ class Sample:
     file: Path = Path()
     recording: Path = Path()
     weight: float = 1.0
+    digest: str = ""  # of the file
 
     @property
     def features(self) -> Array:

@@ -31,30 +31,35 @@ def weights_folder() -> Path:
 
 def weights_installed() -> bool:
     """Those that sface needs to judge photos."""
-    return _installed(recipe_named("sface").networks)
+    return are_installed(recipe_named("sface").networks)
 
 
-def _installed(names: Iterable[str]) -> bool:
+def are_installed(names: Iterable[str]) -> bool:
     return all((weights_folder() / NETWORKS[name].file_name).exists() for name in names)
 
 
 def choose_recipe(name: str | None = None, **parts: Any) -> Recipe:
     """With no name: `sface` once its weights are installed, and `dct` until then."""
     if not name:
-        _require_named_folder()
+        require_named_folder()
     return recipe_named(name or ("sface" if weights_installed() else "dct"), **parts)
 
 
+def with_liveness(recipe: Recipe, liveness: bool | None) -> Recipe:
+    """Unless told otherwise, a recipe with a pretrained embedder gets it."""
+    return replace(recipe, liveness=recipe.features in NETWORKS if liveness is None else liveness)
+
+
 def for_a_door(recipe: Recipe, liveness: bool | None = None) -> Recipe:
-    """The recipe to train. Unless told otherwise, one with a pretrained embedder gets liveness."""
-    wanted = recipe.features in NETWORKS if liveness is None else liveness
-    if wanted and _installed(recipe.networks) and not _installed(LIVENESS_NETWORKS):
+    """The recipe to train."""
+    wanted = with_liveness(recipe, liveness)
+    if wanted.liveness and are_installed(recipe.networks) and not are_installed(LIVENESS_NETWORKS):
         raise EdgefaceError(
             f"{weights_folder()} lacks the two networks that tell a photo from a person. Run "
             "`edgeface weights fetch` to get them. Or train with `--liveness off`, and the door "
             "will greet a photo of a member."
         )
-    return replace(recipe, liveness=wanted)
+    return wanted
 
 
 def pipeline_for(recipe: Recipe) -> Pipeline:
@@ -65,7 +70,7 @@ def default_pipeline() -> Pipeline:
     return pipeline_for(choose_recipe())
 
 
-def _require_named_folder() -> None:
+def require_named_folder() -> None:
     """A slip in the variable must not pass for weights that were never installed."""
     if os.environ.get("EDGEFACE_WEIGHTS") and not weights_folder().is_dir():
         raise EdgefaceError(
@@ -75,7 +80,7 @@ def _require_named_folder() -> None:
 
 
 def _read(network: PinnedNetwork) -> bytes:
-    _require_named_folder()
+    require_named_folder()
     path = weights_folder() / network.file_name
     if not path.exists():
         raise EdgefaceError(

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from edgeface.model.recipes import Recipe
 from edgeface.training.fit import TrainingSet, fit_scorer
@@ -16,6 +15,8 @@ def join_same_people(recipe: Recipe, data: TrainingSet) -> TrainingSet:
     bar, cohort = recipe.embedder.svm_floor.same_person, data.identities >= data.locals
     if bar is None or recipe.verifier != "poly-svm" or data.members < 2 or not cohort.any():
         return data
+    from scipy.sparse.csgraph import connected_components  # slow to load, and `sface` has no SVM
+
     in_folders = data.identities < data.members
     faces, folders = data.originals[in_folders], data.identities[in_folders]
     shares = []

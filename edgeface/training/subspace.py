@@ -1,7 +1,6 @@
 """Eigenfaces (PCA) and fisherfaces (LDA), as in Jonsson et al. 2000."""
 
 import numpy as np
-from scipy.linalg import eigh
 
 from edgeface.media.types import Array
 from edgeface.model.recipes import Subspace
@@ -34,6 +33,8 @@ def _principal_axes(centred: Array) -> Array:
 
 def _discriminants(vectors: Array, labels: Array) -> Array:
     """Equations 1, 2 and 4, for centred vectors. Each person counts once, however many photos."""
+    from scipy.linalg import eigh  # slow to load, and `sface` has no subspace
+
     people, index = np.unique(labels, return_inverse=True)
     means = np.array([vectors[labels == person].mean(axis=0) for person in people])
     residuals = vectors - means[index]

@@ -57,13 +57,14 @@ def train(
 ) -> Training:
     reader = Reader(gallery, pipeline, on_file)
     # One group photo may be in the folder of everybody in it, so it is no duplicate there.
-    members = {who: reader.takes(own, {}, augment=True) for who, own in gallery.members.items()}
+    takes = reader.takes_of_each([(own, {}) for own in gallery.members.values()], augment=True)
+    members = dict(zip(gallery.members, takes, strict=True))
     strangers = reader.takes(gallery.strangers, {}, augment=False)
     reader.forget_the_rest()
     found = collect(pipeline.recipe.embedder, members, strangers)
     samples, skipped = found.samples, reader.skipped + found.unused
     skipped += _without_unsorted_crops(gallery, samples, pipeline)
-    _require_faces(gallery, samples, skipped + found.misfiled)
+    _require_faces(gallery, samples, skipped + found.misfiled, found.unsettled)
     model, data = fit_model(pipeline, samples, strictness)
     misfiled = found.misfiled + members_among_strangers(model, samples)
     return Training(model, review(model, data), len(samples.strangers), skipped, misfiled)
@@ -110,15 +111,22 @@ def _without_unsorted_crops(gallery: Gallery, samples: Samples, pipeline: Pipeli
     return [Note(gallery.root / FRIGATE_UNSORTED, reason)]
 
 
-def _require_faces(gallery: Gallery, samples: Samples, notes: list[Note]) -> None:
+def _require_faces(
+    gallery: Gallery, samples: Samples, notes: list[Note], unsettled: dict[Person, Note]
+) -> None:
     lines = []
     for person, recordings in gallery.members.items():
-        if samples.members.get(person) == []:
+        if person in unsettled and person in samples.members:
+            path, reason = unsettled[person]
+            lines += [f"{person.name} has no usable face yet.", f"  {path}: {reason}."]
+        elif samples.members.get(person) == []:
             lines.append(
                 f"{person.name} has no usable face. Add a clear photo, or remove the folder."
             )
             files = {file for recording in recordings for file in recording.files}
             lines += [f"  {note.path}: {note.reason}" for note in notes if note.path in files]
+    if len(unsettled.keys() & samples.members.keys()) > 1:
+        lines.append("Begin with one of them: that often settles those photographed with them too.")
     if lines:
         people = [person for person, own in samples.members.items() if not own]
         raise NoUsableFace("\n".join(map(printable, lines)), people, notes)
