@@ -16,7 +16,7 @@ def identify(
     as_json: Annotated[bool, Option("--json", help="Print one JSON line for each file.")] = False,
 ) -> None:
     """Say who is in each photo."""
-    from edgeface.gallery.parallel import in_parallel, room_for
+    from edgeface.gallery.parallel import in_parallel, working_on
     from edgeface.media.photo import read_photo
     from edgeface.model.file import load_model
     from edgeface.model.identify import Identity, identify
@@ -25,7 +25,7 @@ def identify(
 
     def look(file: Path) -> tuple[list[Identity], dict[str, str]]:
         try:
-            with room_for(file, loaded.pipeline):
+            with working_on(file, loaded.pipeline):
                 return identify(loaded, read_photo(file)), {}
         except EdgefaceError as error:
             return [], {"error": str(error)}

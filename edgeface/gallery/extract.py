@@ -10,7 +10,7 @@ import numpy as np
 from edgeface.errors import EdgefaceError
 from edgeface.gallery.augment import jittered
 from edgeface.gallery.copies import fingerprint
-from edgeface.gallery.parallel import end_if_stopped, room_for
+from edgeface.gallery.parallel import end_if_stopped, working_on
 from edgeface.media.frame import DamagedFrame, Frame
 from edgeface.media.photo import read_photo
 from edgeface.media.types import Array, Box
@@ -70,7 +70,7 @@ def shots_in(
 ) -> list[Shot]:
     """Never empty. `radius_px` is how far the eyes are moved to make variants."""
     shots = []
-    with room_for(file, pipeline):
+    with working_on(file, pipeline):
         for frame, faces in faces_in_file(pipeline, file):
             seen = [_sighting(pipeline, frame, face, faces[0], radius_px) for face in faces]
             shot, area = Shot(file, frame.time_s, seen), frame.box

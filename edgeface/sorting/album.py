@@ -1,6 +1,7 @@
 """The photos and videos of an album: folders, single files, and exports that are still zipped."""
 
 import os
+import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -85,7 +86,7 @@ def _zipped(path: Path) -> Iterator[AlbumFile | Note | None]:
         yield Note(path, "is damaged or cut short. Download it again")
         return
     for member in sorted(archive.infolist(), key=lambda each: each.filename):
-        within = Path(member.filename.replace("\\", "/").lstrip("/"))
+        within = Path(*(part for part in re.split(r"[/\\]", member.filename) if part != ".."))
         if member.is_dir() or any(map(_is_passed_over, (within, *within.parents))):
             yield None
         else:

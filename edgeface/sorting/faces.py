@@ -24,7 +24,7 @@ from edgeface.gallery.copies import fingerprint
 from edgeface.gallery.extract import faces_in_file, is_surely_a_face, is_video
 from edgeface.gallery.folders import Note
 from edgeface.gallery.grouping import group_rows
-from edgeface.gallery.parallel import in_parallel, room_for
+from edgeface.gallery.parallel import in_parallel, working_on
 from edgeface.gallery.reader import why_unread
 from edgeface.media.frame import Frame
 from edgeface.media.types import Array, Box
@@ -151,7 +151,7 @@ def _parsed(record: str, file: AlbumFile, work: Path) -> list[Appearance]:
 def _views(path: Path, name: str, pipeline: Pipeline) -> tuple[list[_View], int]:
     """Every face of every picture, and the fingerprint of a photo."""
     views, mark = [], 0
-    with room_for(path, pipeline):
+    with working_on(path, pipeline):
         for frame, faces in faces_in_file(pipeline, path, VIDEO_STEP_S):
             picture = f"{name}-{frame.time_s:.1f}s" if is_video(path) else name
             mark = fingerprint(frame) if faces and not is_video(path) else 0

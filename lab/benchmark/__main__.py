@@ -4,7 +4,8 @@
 
 Use the Python that edgeface is installed in, with the weights fetched. The door clip is your own
 (--clip and --gallery), or else the one of lab/door_clip.py, or else one made of the
-ORL faces. Those, and the scenarios members, training and growth, need the `demo` extra.
+ORL faces. Those, and the scenarios members, training, growth, photos and sorting, need the `demo`
+extra.
 """
 
 import argparse
@@ -41,7 +42,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--orl", action="store_true", help="use the ORL clip even if ../shared is there")
     add("--seconds", type=float, help="use only the start of the clip")
     add("--repeats", type=int, default=1, help="run edgeface this often and take the median")
-    add("--training-scale", type=float, default=1, metavar="N", help="times the paper's photos")
+    add("--training-scale", type=float, default=1, metavar="N", help="times the usual photos")
     add("--stored-visits", type=int, default=100_000, metavar="N", help="for the scenario history")
     add("--work", type=Path, default=cache_folder() / "benchmark", help="default: %(default)s")
     arguments = parser.parse_args()

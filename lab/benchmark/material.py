@@ -6,9 +6,10 @@ import shutil
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice, product, repeat
 from pathlib import Path
+from random import Random
 
 import cv2
 import numpy as np
@@ -26,6 +27,7 @@ from lab.files import kept
 
 ORL_CLIP_S = 120
 RECORDINGS = 4  # of each member, in the paper
+PHONE_SIZE = (4032, 3024)
 
 
 @dataclass(frozen=True)
@@ -166,6 +168,42 @@ def write_paper_gallery(folder: Path, scale: float) -> None:
         record(path, person, PHOTOS[number::RECORDINGS], 600 // RECORDINGS)
     for person in COHORT_PEOPLE:
         record(folder / "strangers" / str(person), person, PHOTOS, 30)
+
+
+def write_phone_gallery(folder: Path, count: int) -> None:
+    """Portraits of 12 megapixels, ten of each person."""
+    for person, photo in islice(product(range(1, 41), PHOTOS), count):
+        _write(folder / f"member {person}" / f"{photo}.jpg", _phone_photo([(person, photo)]))
+
+
+def write_heap(folder: Path, count: int) -> None:
+    """One to three people in each photo. Every fourth has 12 megapixels, and the others 3."""
+    random = Random(0)
+    for number in range(count):
+        people = random.sample(range(1, 41), random.randint(1, 3))
+        image = _phone_photo([(person, random.choice(PHOTOS)) for person in people], number)
+        _write(folder / f"{number:05}.jpg", image[::2, ::2] if number % 4 else image)
+
+
+def _phone_photo(faces: list[tuple[int, int]], seed: int = 0) -> Image:
+    """ORL's faces side by side. The grain makes a JPEG of about 3 MB, as a phone's is."""
+    image = np.roll(_wall(), seed, axis=1)
+    for place, (person, photo) in enumerate(faces):
+        face = cv2.resize(orl_photo(person, photo, margin_px=10), (1000, 1180))
+        left = PHONE_SIZE[0] * (2 * place + 1) // (2 * len(faces)) - 500
+        image[900:2080, left : left + 1000] = cv2.multiply(face, (0.8, 0.9, 1.0, 0))
+    return cv2.add(image, _grain())
+
+
+@cache
+def _wall() -> Image:
+    patches = np.random.default_rng(0).integers(60, 200, (30, 40, 3), np.uint8)
+    return cv2.resize(patches, PHONE_SIZE, interpolation=cv2.INTER_CUBIC)
+
+
+@cache
+def _grain() -> Image:
+    return cv2.merge([np.random.default_rng(0).integers(0, 6, PHONE_SIZE[::-1], np.uint8)] * 3)
 
 
 def _fitted(image: Image, size: tuple[int, int]) -> Image:

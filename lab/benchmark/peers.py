@@ -2,8 +2,10 @@
 
     peers.py usual|dlib enroll GALLERY FACES.npz
     peers.py usual|dlib watch CLIP FACES.npz
+    peers.py usual train GALLERY FACES.npz
 
 Both look at every full frame and embed every face, on one thread, with their stock thresholds.
+`train` is `enroll` with as many threads as OpenCV likes, for comparing elapsed time.
 """
 
 import json
@@ -97,6 +99,7 @@ def watch(peer, clip, faces_file):
 
 
 if __name__ == "__main__":
-    cv2.setNumThreads(1)
     name, action, *paths = sys.argv[1:]
-    {"enroll": enroll, "watch": watch}[action]({"usual": Usual, "dlib": Dlib}[name](), *paths)
+    if action != "train":
+        cv2.setNumThreads(1)
+    (watch if action == "watch" else enroll)({"usual": Usual, "dlib": Dlib}[name](), *paths)

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import sys
+import time
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, partial
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from lab.benchmark import history, page
 from lab.benchmark.doorbell import GRAINS_PX, too_fast
-from lab.benchmark.material import Material, write_paper_gallery
+from lab.benchmark.material import Material, write_heap, write_paper_gallery, write_phone_gallery
 from lab.benchmark.report import Report
 from lab.benchmark.runs import HERE, Run, decisions, run, run_in_stages
 from lab.files import kept
@@ -111,6 +112,44 @@ class Scenarios:
         what = "Training on ten times the photos"
         self.report.target(f"{what}: CPU", large.cpu_s / small.cpu_s, at_most=12)
         self.report.target(f"{what}: peak memory", large.peak_mb / small.peak_mb, at_most=12)
+
+    def photos(self) -> None:
+        count, work = max(2, round(100 * self.training_scale)), self.material.work
+        gallery = kept(work / f"phone-{count}", partial(write_phone_gallery, count=count))
+        empty_cache, scene = work / "photos-cache", f"{count} phone photos"
+        ours = "env", f"XDG_CACHE_HOME={empty_cache.absolute()}", EDGEFACE
+        train = *ours, "train", gallery, "-o", work / "phone.edgeface", "--recipe", "sface"
+        script = sys.executable, HERE / "peers.py", "usual"
+        commands = {
+            "the usual script": (*script, "train", gallery, work / "phone.npz"),
+            "the usual script, on one thread": (*script, "enroll", gallery, work / "phone.npz"),
+            "edgeface train": train,
+            "edgeface train again": train,
+            "edgeface evaluate after it": (*ours, "evaluate", gallery, "--recipe", "sface"),
+        }
+        rounds = []
+        for _ in range(self.repeats):
+            shutil.rmtree(empty_cache, ignore_errors=True)
+            rounds.append([_elapsed(*command) for command in commands.values()])
+        elapsed_s = {}
+        for name, runs in zip(commands, zip(*rounds, strict=True), strict=True):
+            elapsed_s[name], median = sorted(runs, key=lambda each: each[0])[len(runs) // 2]
+            self.report.run(scene, name, median, ("-", "-", "-"))
+            self.report.target(f"{scene}: elapsed time of {name}", elapsed_s[name], " s")
+        for name, goal in zip(commands, (3, None), strict=False):
+            ratio = elapsed_s[name] / elapsed_s["edgeface train"]
+            self.report.target(f"{scene}: {name}, over edgeface train", ratio, at_least=goal)
+
+    def sorting(self) -> None:
+        work, runs = self.material.work, []
+        for count in (max(2, round(size * self.training_scale)) for size in (200, 2000)):
+            heap = kept(work / f"heap-{count}", partial(write_heap, count=count))
+            shutil.rmtree(work / "sorted", ignore_errors=True)
+            runs.append(run(EDGEFACE, "sort", heap, "-o", work / "sorted"))
+            self.report.run(f"a heap of {count} photos", "edgeface sort", runs[-1], ("-", "-", "-"))
+        what = "Sorting ten times the photos"
+        self.report.target(f"{what}: CPU", runs[1].cpu_s / runs[0].cpu_s, at_most=12)
+        self.report.target(f"{what}: peak memory", runs[1].peak_mb, " MB", at_most=400)
 
     def _beside_decoding(self, scene: str, at_least: float) -> None:
         decoding, clip = (sys.executable, HERE / "decoding.py"), self.material.clip(scene)
@@ -220,6 +259,12 @@ def _named_at_s(watched: Run) -> float:
         return float("nan")
     earlier = datetime.fromisoformat(last["time"]) - datetime.fromisoformat(named["time"])
     return last["source_time_s"] - earlier.total_seconds()
+
+
+def _elapsed(*command: object) -> tuple[float, Run]:
+    started_s = time.perf_counter()
+    result = run(*command)
+    return time.perf_counter() - started_s, result
 
 
 def _median(runs: list[Run]) -> Run:

@@ -6,11 +6,12 @@ from random import Random
 import cv2
 import numpy as np
 import pytest
+from rich.progress import Progress
 
 from edgeface.demo.orl import orl_photo
 from edgeface.evaluation.dataset import RegisteredPipeline, read_dataset
 from edgeface.evaluation.enroll import unrelated_cohort
-from edgeface.evaluation.evaluate import Options, evaluate
+from edgeface.evaluation.evaluate import Options, evaluate, evaluate_folder
 from edgeface.gallery.extract import probe_among
 from edgeface.gallery.folders import scan_gallery
 from edgeface.gallery.samples import matrix
@@ -114,3 +115,13 @@ def test_the_tested_face_is_the_central_one_or_else_the_largest():
     picture, large, small = Box(0, 0, 100, 100), Box(0, 0, 40, 40), Box(70, 70, 20, 20)
     assert probe_among([large, Box(45, 45, 10, 10)], picture) == 1
     assert probe_among([small, large], picture) == 1
+
+
+@pytest.mark.parametrize("recipe", ["dct", "sface"], indirect=True)
+def test_an_edited_copy_is_not_tested_against_its_original(recipe, tmp_path):
+    write_orl(tmp_path, {"ada": 26}, [1, 2])
+    brighter = cv2.convertScaleAbs(cv2.imread(str(tmp_path / "ada/1.png")), alpha=1.1)
+    cv2.imwrite(str(tmp_path / "ada/edited.jpg"), brighter)
+    dataset = evaluate_folder(tmp_path, RECIPES[recipe], Options(), Progress(disable=True)).dataset
+    assert [shot.file.name for shot in dataset.subjects[0].shots] == ["1.png", "2.png"]
+    assert dataset.skipped[0].reason.startswith("an edited copy of ada/1.png")

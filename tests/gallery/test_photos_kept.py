@@ -9,55 +9,14 @@ import pytest
 from edgeface.errors import EdgefaceError
 from edgeface.gallery.cache import gallery_cache
 from edgeface.gallery.extract import pictures, shots_in
-from edgeface.gallery.folders import scan_gallery
 from edgeface.media.frame import Frame
 from edgeface.model.identify import identify
 from edgeface.model.pipeline import Pipeline
 from edgeface.model.recipes import recipe_named
 from edgeface.model.weights import pipeline_for
-from edgeface.training.train import train
 from lab.rig import scenes
+from tests.gallery.homes import ADA, BEN, GUEST, OTHER_GUEST, THIRD_GUEST
 from tests.media import files as media
-
-ADA, BEN, GUEST, OTHER_GUEST, THIRD_GUEST = range(5)
-
-
-@pytest.fixture(scope="module")
-def pipeline(shared):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("EDGEFACE_WEIGHTS", str(shared / "weights"))
-        return pipeline_for(recipe_named("sface"))
-
-
-class Home:
-    def __init__(self, root, pipeline):
-        self.root, self.pipeline = root, pipeline
-
-    def add(self, name, picture):
-        (self.root / name).parent.mkdir(parents=True, exist_ok=True)
-        picture.save(self.root / name)
-
-    def enroll(self, name, person, count=3):
-        for number in range(count):
-            self.add(f"{name}/{number}.png", media.photo(person, number))
-
-    def train(self):
-        self.training = train(scan_gallery(self.root), self.pipeline)
-        self.model = self.training.model
-        self.skipped, self.misfiled = (
-            {str(note.path.relative_to(self.root)): note.reason for note in notes}
-            for notes in (self.training.skipped, self.training.misfiled)
-        )
-        return self.model.face_counts
-
-    def sees(self, person, number=5):
-        face = identify(self.model, Frame.of_image(scenes.portrait(person, number)))[0]
-        return face.person.name if face.person else face.outcome
-
-
-@pytest.fixture
-def home(tmp_path, pipeline):
-    return Home(tmp_path / "gallery", pipeline)
 
 
 def features(pipeline, path):
@@ -197,12 +156,15 @@ def test_a_group_photo_without_the_member_is_skipped(home):
     assert "several faces" in home.skipped["Ada/friends.png"]
 
 
-def test_with_group_photos_the_recurring_face_outvotes_one_photo_of_a_friend(home):
+def test_a_portrait_of_a_friend_among_group_photos_is_asked_about(home):
     for number, guest in enumerate((GUEST, OTHER_GUEST, THIRD_GUEST)):
         home.add(f"Ada/{number}.png", media.group(guest, ADA, number=number))
     assert home.train() == (3,)
     home.add("Ada/friend.png", media.photo(GUEST, 4))
-    assert home.train() == (3,)
+    with pytest.raises(EdgefaceError, match=r"friend\.png: the folder shows two people"):
+        home.train()
+    home.add("Ada/alone.png", media.photo(ADA, 4))
+    assert home.train() == (4,)
     assert list(home.misfiled) == ["Ada/friend.png"]
     assert (home.sees(ADA), home.sees(GUEST)) == ("Ada", "stranger")
 

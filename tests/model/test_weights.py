@@ -9,6 +9,8 @@ from edgeface.model import weights
 from edgeface.vision.pinned import NETWORKS
 from lab.rig.hub import address, serving_weights
 from lab.rig.mosquitto import HOST, free_port
+from tests import terminal
+from tests.evaluation.people import write_orl
 
 YUNET, SFACE = NETWORKS["yunet"], NETWORKS["sface"]
 
@@ -93,3 +95,28 @@ def test_asking_for_sface_without_weights_downloads_nothing(folder):
     with pytest.raises(EdgefaceError, match=r"missing\. Run `edgeface weights fetch`"):
         weights.pipeline_for(weights.choose_recipe("sface"))
     assert not folder.exists()
+
+
+def in_a_terminal(hub, tmp_path, answer, *arguments):
+    """What the command printed, once it had ended with this answer to every question."""
+    env = {"HF_ENDPOINT": f"http://{HOST}:{hub.server_port}", "HF_HOME": str(tmp_path / "hf")}
+    env |= {"HF_HUB_OFFLINE": "0", "no_proxy": HOST, "NO_PROXY": HOST}
+    return terminal.run(arguments, answer, env)
+
+
+@pytest.mark.parametrize("command", ["train", "sort"])
+def test_in_a_terminal_missing_weights_are_offered(hub, folder, tmp_path, edgeface, command):
+    gallery = write_orl(tmp_path / "gallery", {"ada": 26}, [1, 2])
+    arguments = command, gallery, "-o", tmp_path / "out"
+    assert "Download them" in in_a_terminal(hub, tmp_path, "n", *arguments)[1]
+    assert (hub.requests, folder.exists()) == ([], False)
+    status, said = in_a_terminal(hub, tmp_path, "y", *arguments)
+    assert (status, len(list(folder.iterdir()))) == (0, 4)
+    assert ("recipe sface" if command == "train" else "unnamed-01") in said
+
+
+def test_a_script_is_asked_nothing(edgeface, folder, tmp_path):
+    photos = write_orl(tmp_path / "photos", {"ada": 26}, [1])
+    done = edgeface("sort", photos, "-o", tmp_path / "out", check=False)
+    assert (done.returncode, done.stdout, (tmp_path / "out").exists()) == (1, "", False)
+    assert "edgeface weights fetch" in done.stderr

@@ -1,6 +1,7 @@
 """`edgeface train` and `edgeface identify`, as they are typed."""
 
 import json
+import re
 import shutil
 
 import PIL.Image
@@ -99,13 +100,13 @@ def test_research_options_have_a_panel_of_their_own(edgeface, command):
     assert all(f"--{part.replace('_', '-')} " in research for part in PARTS)
 
 
-def test_training_sface_does_not_load_scikit_learn(edgeface, shared, tmp_path):
+def test_training_sface_loads_no_library_that_a_door_lacks(edgeface, shared, tmp_path):
     gallery = write_orl(tmp_path / "gallery", {"ada": 26}, [1, 2])
     env = {"EDGEFACE_WEIGHTS": str(shared / "weights"), "PYTHONPROFILEIMPORTTIME": "1"}
     done = edgeface("train", gallery, "-o", tmp_path / "model", env=env)
     assert "recipe sface" in done.stdout
     assert "edgeface.training.fit" in done.stderr
-    assert "sklearn" not in done.stderr
+    assert not re.findall("sklearn|scipy|matplotlib", done.stderr)
 
 
 def test_dct_unasked_writes_no_model_that_would_miss_most_members(edgeface, tmp_path):
