@@ -18,7 +18,7 @@ from edgeface.sorting.faces import picture_of
 from edgeface.vision.features import unit
 
 MAX_RELATIVES = 20
-MAYBE_A_MEMBER = 0.45  # the cosine between two groups' means
+MAYBE_A_MEMBER = 0.4  # the cosine between two groups' means
 CROPS_COMPARED = 10
 
 

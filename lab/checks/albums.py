@@ -90,8 +90,8 @@ def sorting_row(title: str, sets: list[list[Seen]]) -> list[object]:
     return [title, total["people"], total["faces"], f"{own:.1%}", f"{together:.1%}"]
 
 
-def filing_row(title: str, sets: list[list[Seen]], share: float, portraits: int) -> list[object]:
-    """Group photos under everybody in them. For `portraits` people, one is cropped to them."""
+def filing_row(title: str, sets: list[list[Seen]], share: float, crops: bool) -> list[object]:
+    """Group photos under everybody in them. With `crops`, each that is asked for is added."""
     total, embedder = Counter(), recipe_named("sface").embedder
     for number, album in enumerate(sets):
         everybody = sorted({who for each in album for who in each.people})
@@ -101,11 +101,12 @@ def filing_row(title: str, sets: list[list[Seen]], share: float, portraits: int)
             for who in chosen
         }
         found = collect(embedder, takes, [])
-        for _ in range(portraits):
-            for person, note in list(found.unsettled.items())[:1]:
-                takes[person] += _cropped(album, note.path, person.id)
-                total["crops"] += 1
-                found = collect(embedder, takes, [])
+        asked = set()
+        while crops and (person := next((p for p in found.unsettled if p not in asked), None)):
+            asked.add(person)
+            takes[person] += _cropped(album, found.unsettled[person].path, person.id)
+            found = collect(embedder, takes, [])
+        total["crops"] += len(asked)
         labels = {
             id(face.variants): label
             for each in album
@@ -192,9 +193,9 @@ def main() -> None:
     print(table(header, rows), end="\n\n")
     header = "Who has a folder", "Folders", "Photos cropped", "Right", "Stopped", "Wrong"
     rows = (
-        filing_row("Everybody", families, 1, portraits=0),
-        filing_row("Everybody, with the photos asked for", families, 1, portraits=20),
-        filing_row("Half of the family", families, 0.5, portraits=0),
+        filing_row("Everybody", families, 1, crops=False),
+        filing_row("Everybody, with the photos asked for", families, 1, crops=True),
+        filing_row("Half of the family", families, 0.5, crops=False),
     )
     print(table(header, rows), end="\n\n")
     header = "", "Relatives named", "Members named", "Members misnamed", "Members `stranger`"
