@@ -3,6 +3,7 @@
 Threads will do: the decoders and the networks all let go of Python's lock.
 """
 
+import ctypes
 import os
 import threading
 from collections import deque
@@ -18,6 +19,9 @@ from edgeface.model.pipeline import Pipeline
 MAX_THREADS = 8  # each takes about 30 MB
 MAX_VIDEOS = 2  # at once. A decoder holds many frames, and has threads of its own
 FILES_AHEAD = 256  # so that the other threads go on while one has a long video
+# M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD. By itself, glibc would hand the networks'
+# working memory back after every picture, which takes a tenth of the time.
+MALLOC_OPTIONS = {-8: 1, -3: 32_000_000, -1: 100_000_000}
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -30,6 +34,9 @@ def in_parallel(
     work: Callable[[Item], Result], items: Iterable[Item]
 ) -> Generator[Result, None, None]:
     """Like `map`, on every core. Items that have not begun are dropped when the caller stops."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        for option in MALLOC_OPTIONS.items():
+            mallopt(*option)
     stopped = threading.Event()
     pool = ThreadPoolExecutor(_threads(), "files", setattr, (_thread, "stopped", stopped))
     pending: deque[Future[Result]] = deque()

@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,8 +30,9 @@ from edgeface.gallery.reader import why_unread
 from edgeface.media.frame import Frame
 from edgeface.media.types import Array, Box
 from edgeface.media.video import open_video
-from edgeface.model.pipeline import Pipeline
+from edgeface.model.pipeline import MAX_FACES_IN_PHOTO, PHOTO_SEARCH_PX, Pipeline
 from edgeface.sorting.album import Album, AlbumFile
+from edgeface.vision.detector import distinct
 from edgeface.vision.face import Face
 from edgeface.vision.features import unit
 from edgeface.vision.register import PORTRAIT_FACES, portrait
@@ -38,6 +40,8 @@ from edgeface.vision.register import PORTRAIT_FACES, portrait
 VIDEO_STEP_S = 0.5
 CROPS_OF_A_VIDEO = 3  # for each person in it
 LIVE_PHOTO_S = 5
+SMALL_FACE = 0.04  # of a photo's length; the usual search misses faces from half of that
+QUARTER = 0.53  # of each side, so that the quarters overlap by more than such a face
 MAX_ZIPPED_BYTES = 4 * 10**9
 MAX_NAME_BYTES = 200
 GREY = 128
@@ -154,6 +158,7 @@ def _views(path: Path, name: str, pipeline: Pipeline) -> tuple[list[_View], int]
     with working_on(path, pipeline):
         for frame, faces in faces_in_file(pipeline, path, VIDEO_STEP_S):
             picture = f"{name}-{frame.time_s:.1f}s" if is_video(path) else name
+            faces = faces if is_video(path) else _with_small_faces(frame, faces, pipeline)
             mark = fingerprint(frame) if faces and not is_video(path) else 0
             for number, face in enumerate(faces, 1):
                 weight = pipeline.quality(frame, face).weight
@@ -163,6 +168,23 @@ def _views(path: Path, name: str, pipeline: Pipeline) -> tuple[list[_View], int]
                         _View(picture, number, _crop(frame, face, faces), weight, features)
                     )
     return views, mark
+
+
+def _with_small_faces(frame: Frame, faces: list[Face], pipeline: Pipeline) -> list[Face]:
+    """A large photo that was taken from afar is searched again, a quarter at a time."""
+    longest = max(frame.size)
+    is_close = faces and faces[-1].box.side >= SMALL_FACE * longest
+    if is_close or longest * QUARTER < PHOTO_SEARCH_PX:
+        return faces
+    width, height = (side * QUARTER for side in frame.size)
+    corners = product((0, frame.size[0] - width), (0, frame.size[1] - height))
+    found = [
+        face
+        for corner in corners
+        for face in pipeline.detector.search(frame, Box(*corner, width, height), PHOTO_SEARCH_PX)
+    ]
+    new = distinct(faces + found)[len(faces) : MAX_FACES_IN_PHOTO]
+    return distinct(faces + [pipeline.detector.refine(frame, face) for face in new])
 
 
 def _people(views: list[_View], video: bool) -> list[list[_View]]:

@@ -154,3 +154,12 @@ def test_a_crop_shows_one_face_even_when_two_are_cheek_to_cheek(pipeline, tmp_pa
     for each in found:
         ((face,),) = (shot.sightings for shot in shots_in(pipeline, each.crops[0], 0))
         assert face.variants[0] @ each.features > 0.9
+
+
+def test_faces_of_60_pixels_are_found_in_a_photo_of_12_megapixels(pipeline, tmp_path):
+    photo = PIL.Image.new("RGB", (4000, 3000), "grey")
+    for person, corner in enumerate([(300, 300), (1955, 1445), (3500, 2500)]):
+        photo.paste(media.photo(person).resize((90, 108)), corner)
+    photo.save(tmp_path / "far.jpg")
+    found = find_faces(scan_album([tmp_path / "far.jpg"]), pipeline, tmp_path / "work")
+    assert [each.features is not None for each in found.appearances] == [True] * 3
