@@ -64,7 +64,7 @@ def sort(
             offer_strangers(output, pipeline, strangers)
         elif strangers:
             _say("Nobody has a name yet. Rename the members' folders, then add --strangers again.")
-    _say(f"Open {folder.sheet}, and rename each member's folder to their name. Then:")
+    _say(f"Look at {folder.sheet}. Once each member's folder has their name, run:")
     _say(f"  edgeface train {shlex.quote(str(output))} -o home.edgeface")
 
 
@@ -116,11 +116,11 @@ def _sort(
     except KeyboardInterrupt:
         print("Stopped. Run the same command to go on from here.", file=sys.stderr)
         raise Exit(130) from None
-    read = total - len(found.skipped) - found.duplicates
-    _say(
-        f"Photos and videos: {read}, and {found.duplicates} duplicates. Groups: {len(names)}. "
-        f"Faces in no group: {len(sorting.others)}."
-    )
+    _say(f"Photos and videos: {total - len(found.skipped) - found.duplicates}")
+    if found.duplicates:
+        _say(f"Duplicates: {found.duplicates}")
+    _say(f"Faces in no group: {len(sorting.others)}")
+    _say(f"Groups: {len(names)}")
     for name, group in zip(names[:GROUPS_LISTED], sorting.groups, strict=False):
         suggested = " (suggested; check it)" if group.suggestion else ""
         _say(f"  {group.photos:>5} photo{'s' if group.photos > 1 else ' '}  {name}{suggested}")

@@ -16,7 +16,7 @@ from typing import TypeVar
 from edgeface.media.video import VIDEO_SUFFIXES
 from edgeface.model.pipeline import Pipeline
 
-MAX_THREADS = 8  # each takes about 30 MB
+MAX_THREADS = 4  # as many as a Pi has cores. Each takes 30 to 40 MB, and all must fit in 400
 MAX_VIDEOS = 2  # at once. A decoder holds many frames, and has threads of its own
 FILES_AHEAD = 256  # so that the other threads go on while one has a long video
 # M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD. By itself, glibc would hand the networks'
