@@ -61,6 +61,6 @@ def test_a_short_run_of_every_scenario(shared, tmp_path):
     report = subprocess.check_output(
         [sys.executable, BENCHMARK, *short, "--stored-visits=500"], text=True
     )
-    assert len(re.findall(r"\| at (?:least|most) ", report)) == 18
+    assert len(re.findall(r"\| at (?:least|most) ", report)) == 21
     assert re.search(r"\| door \| edgeface sface \|.*\| 1 of 1 \| 0 \|", report)
     assert "face_recognition was skipped" in report

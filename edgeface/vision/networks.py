@@ -11,7 +11,7 @@ from edgeface.vision.yunet import YuNet
 
 
 class Networks:
-    """Loads each network at its first use. Threads that share one take turns at it.
+    """Loads each network at its first use. Threads may share one.
 
     A door hands its own to each new model, since a second SFace would double the memory.
     """

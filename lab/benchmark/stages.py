@@ -30,7 +30,7 @@ STAGES = {
         "verify": ["model.model:Model.scores"],
     },
     "train": {
-        "extract": ["gallery.reader:Reader.takes"],
+        "extract": ["gallery.reader:Reader.takes_of_each"],
         "cluster": ["gallery.augment:cluster_variants"],
         "fit": ["training.train:fit_model"],
         "review": ["training.review:review"],

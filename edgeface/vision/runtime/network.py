@@ -3,7 +3,6 @@
 import ctypes
 import os
 import tempfile
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
@@ -21,7 +20,7 @@ from edgeface.vision.runtime.translate import translate
 
 
 class Network:
-    """Takes a picture's three channels as they are, from 0 to 255. Threads take turns at it."""
+    """Takes a picture's three channels as they are, from 0 to 255. Threads may share it."""
 
     def __init__(self, onnx: bytes | list[Node], bfloat16: bool = False) -> None:
         """From the content of a file, or from nodes that were read from one.
@@ -35,7 +34,6 @@ class Network:
         cut = operators.index("Flatten") + 1 if "Flatten" in operators else len(nodes)
         self._input, self._last = nodes[0].inputs[0], nodes[cut - 1].output
         self._dense = deepcopy(nodes[cut:])  # as views, they would keep the whole file in memory
-        self._turn = threading.Lock()
         self._net = net = ncnn.Net()
         net.opt.num_threads = cv2.getNumThreads()
         # On a Pi 5, ncnn would also sum in half precision, which moves scores by up to 0.05.
@@ -61,7 +59,7 @@ class Network:
 
         height, width, _ = image.shape
         pixels = np.ascontiguousarray(image)
-        with self._turn, self._net.create_extractor() as extractor:
+        with self._net.create_extractor() as extractor:
             # To ncnn, naming any one order of colours means leaving the channels as they are.
             planes = ncnn.Mat.from_pixels(pixels, ncnn.Mat.PixelType.PIXEL_BGR, width, height)
             _check(extractor.input(self._input, planes))
