@@ -9,7 +9,7 @@ from typing import NamedTuple
 from edgeface.address import shown
 from edgeface.backup.secrets import ADDRESSES, as_yaml
 from edgeface.control.status import Status
-from edgeface.files import nearest_existing, replacing, write_private
+from edgeface.files import nearest_existing, remove_stale_drafts, replacing, write_private
 from edgeface.section import Section
 from edgeface.settings.mqtt import PASSWORD_CREDENTIAL
 from edgeface.settings.schema import Settings
@@ -73,6 +73,7 @@ def write_settings(settings: Settings, config: Path) -> Path | None:
     """Returns where the file that was there has gone."""
     config, kept = config.resolve(), None
     config.parent.mkdir(parents=True, exist_ok=True)
+    remove_stale_drafts(config.parent)
     old = config.stat() if config.exists() else None
     if old:
         kept = config.with_name(f"{config.name}.before-{datetime.now():%Y-%m-%d_%H%M%S}")

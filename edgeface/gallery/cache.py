@@ -16,7 +16,7 @@ import cv2
 import numpy as np
 
 import edgeface
-from edgeface.files import write_private
+from edgeface.files import remove_stale_drafts, write_private
 from edgeface.gallery.extract import Shot, Sighting, is_video, shots_in
 from edgeface.model.pipeline import Pipeline
 from edgeface.model.weights import cache_folder
@@ -53,6 +53,8 @@ class FeatureCache:
             if digest not in digests or not entry.stem.endswith(_code_digest()):
                 with suppress(OSError):
                     entry.unlink()
+        for folder in (self._root, *self._root.glob("*/")):
+            remove_stale_drafts(folder)
         self.digests.forget_the_rest()
 
 

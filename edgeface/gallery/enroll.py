@@ -1,7 +1,6 @@
 """Recording one person into the gallery: a few sharp and varied views, as one recording."""
 
 import itertools
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -12,6 +11,7 @@ import cv2
 import numpy as np
 
 from edgeface.errors import EdgefaceError
+from edgeface.files import draft_folder, remove_stale_drafts
 from edgeface.gallery.extract import BACKGROUND, is_bystander
 from edgeface.media.frame import DamagedFrame, Frame
 from edgeface.media.types import Array, Image
@@ -89,11 +89,12 @@ def save_recording(portraits: list[Image], person_folder: Path) -> Path:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     stamp = time.strftime("%Y-%m-%d_%H%M%S")
     numbered = (person_folder / f"{stamp}_{number}" for number in itertools.count(2))
-    with tempfile.TemporaryDirectory(prefix=".", dir=person_folder) as draft:
+    remove_stale_drafts(person_folder)
+    with draft_folder(person_folder) as draft:
         for number, image in enumerate(portraits, 1):
             Path(draft, f"{number:02}.jpg").write_bytes(cv2.imencode(".jpg", image)[1].tobytes())
         names = itertools.chain([person_folder / stamp], numbered)
-        return Path(draft).rename(next(name for name in names if not name.exists()))
+        return draft.rename(next(name for name in names if not name.exists()))
 
 
 class Guide:

@@ -101,6 +101,7 @@ class Session:
 
     def catch_up(self) -> None:
         stored.remove_drafts(self.folder)
+        remove_stale_drafts(self.folder)
         found, listed = stored.visit_names(self.folder), set(self.names("1"))
         for name in listed - found:
             self._unlist(name)

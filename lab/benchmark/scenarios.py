@@ -10,7 +10,7 @@ from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
 
-from lab.benchmark import history, page
+from lab.benchmark import history, household, page
 from lab.benchmark.doorbell import GRAINS_PX, too_fast
 from lab.benchmark.material import Material, write_heap, write_paper_gallery, write_phone_gallery
 from lab.benchmark.report import Report
@@ -139,6 +139,9 @@ class Scenarios:
         for name, goal in zip(commands, (3, None), strict=False):
             ratio = elapsed_s[name] / elapsed_s["edgeface train"]
             self.report.target(f"{scene}: {name}, over edgeface train", ratio, at_least=goal)
+
+    def edits(self) -> None:
+        household.measure(self.report, self.material.work, self.repeats)
 
     def sorting(self) -> None:
         work, runs = self.material.work, []
