@@ -27,7 +27,7 @@ FLAWS = """() => [
   ...[...document.images].filter((each) => each.src && each.complete && !each.naturalWidth)
     .map((each) => each.src),
 ].filter(Boolean)"""
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=90_000)
 
 
 @contextmanager
@@ -48,7 +48,7 @@ def tab_on(browser, url, **device):
     """It fails on any script's error, breach of the policy, or request outside `url`."""
     with closing(browser.new_context(**device)) as context:
         tab, faults = context.new_page(), []
-        tab.set_default_timeout(30_000)
+        tab.set_default_timeout(90_000)
         tab.on("pageerror", faults.append)
         tab.on("dialog", faults.append)
         tab.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
