@@ -99,7 +99,7 @@ def _what_would_settle(person: Person, pictures: list[Picture]) -> Note:
         vectors = matrix(portraits)
         oddest = portraits[int((vectors @ vectors.sum(axis=0)).argmin())]
         remedy = f"Remove this photo if it is of the other, or else add more of {name} alone"
-        return Note(oddest.file, f"the folder shows two people, and {doubt}. {remedy}")
+        return Note(oddest.file, f"the pictures show two people, and {doubt}. {remedy}")
     # Any of its faces may be the one, so the worst counts.
     best = max(pictures, key=lambda p: (not p.hides_a_face, min(face.weight for face in p.faces)))
     how = "take one, or crop another" if best.hides_a_face else "crop a copy of this one"

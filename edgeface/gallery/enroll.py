@@ -78,7 +78,7 @@ def record(
         raise EdgefaceError(
             f"Nothing was saved: {MIN_VIEWS} good and different views are needed, and there were "
             f"{len(views)} ({cause}). Stand close to the camera in good light, and turn your head "
-            "slowly. A single photo can simply be copied into the person's folder."
+            "slowly. Or add a photo instead."
         )
     return [view.portrait for view in views]
 

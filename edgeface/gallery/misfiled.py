@@ -12,7 +12,7 @@ from edgeface.vision.embedders import CosineScale
 
 TIE = 0.8  # of the most common face's votes
 UNLIKE = "does not look like the other photos in this folder"
-TIED = "the folder shows different people equally often; keep only the right one"
+TIED = "the pictures show different people equally often; keep only the right one"
 
 
 def remove_misfiled(samples: Samples, scale: CosineScale) -> list[Note]:

@@ -161,7 +161,7 @@ def test_a_portrait_of_a_friend_among_group_photos_is_asked_about(home):
         home.add(f"Ada/{number}.png", media.group(guest, ADA, number=number))
     assert home.train() == (3,)
     home.add("Ada/friend.png", media.photo(GUEST, 4))
-    with pytest.raises(EdgefaceError, match=r"friend\.png: the folder shows two people"):
+    with pytest.raises(EdgefaceError, match=r"friend\.png: the pictures show two people"):
         home.train()
     home.add("Ada/alone.png", media.photo(ADA, 4))
     assert home.train() == (4,)
