@@ -1,4 +1,6 @@
-"""Record what a release stores, for tests/released: python -m lab.released COMMAND FOLDER [RECIPE...]
+"""Record what a release stores, for tests/released.
+
+    python -m lab.released COMMAND FOLDER [RECIPE...]
 
 COMMAND is that release's `edgeface`. The faces are ORL's (Olivetti Research Laboratory). The
 networks may not be committed, so each is cut out of its model, and `whole_model` puts it back.

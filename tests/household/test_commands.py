@@ -54,7 +54,7 @@ def test_a_terminal_says_what_goes_and_what_stays_before_it_erases(home):
 
 
 def test_one_stranger_is_learnt_or_erased_with_all_their_visits(edgeface, home):
-    first, second = ([home.visit(person, 5) for _ in range(2)][0] for person in (2, 3))
+    first, _, second, _ = (home.visit(person, 5) for person in (2, 2, 3, 3))
     people(edgeface, home, "learn", "Cordelia", "--visitor", first)
     said = edgeface("visits", "--erase-visitor", second, "--config", home.config).stdout
     assert "erased: 2" in said and home.visitors() == ["Cordelia"] * 2

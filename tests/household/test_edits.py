@@ -60,7 +60,7 @@ def test_only_new_photos_of_a_face_count_as_added(home):
     before = home.stored()
     done = home.change(Add(who=CORA, files=[*home.photos(2, [5]), note, broken]))
     assert done.photos_learnt == 0 and len(done.skipped) == 3 and home.stored() == before
-    with pytest.raises(EdgefaceError, match="no picture has a usable face.*broken.jpg"):
+    with pytest.raises(EdgefaceError, match=r"no picture has a usable face.*broken.jpg"):
         home.change(Add(who=Who(name="Desmond"), files=[broken]))
 
 
@@ -235,7 +235,7 @@ def test_a_model_of_the_first_release_is_renamed_and_cut_without_photos(tmp_path
         assert home.sees(2) == "Cordelia" and "Adaline" in answers()
     else:
         unchanged = home.stored()
-        with pytest.raises(EdgefaceError, match="Nothing was changed.*[Tt]rain"):
+        with pytest.raises(EdgefaceError, match=r"Nothing was changed.*[Tt]rain"):
             home.add("Cordelia", 2)
         assert home.stored() == unchanged
 

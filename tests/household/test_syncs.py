@@ -43,7 +43,7 @@ def test_a_merge_outlasts_a_sync(home):
 
 def test_two_faces_cannot_end_up_with_one_name(home):
     home.add("Cordelia", 2)
-    with pytest.raises(EdgefaceError, match="Cordelia is somebody else.*--replace"):
+    with pytest.raises(EdgefaceError, match=r"Cordelia is somebody else.*--replace"):
         home.sync(laptop(Adaline=0, Cordelia=3))
     assert home.sees(2) == "Cordelia"
 

@@ -128,7 +128,7 @@ def test_a_model_cannot_name_a_photo_outside_its_person_s_folder(content, photo)
     def lead_out(manifest):
         return manifest.replace(b'{"weights"', b'{"photo": "%b", "weights"' % photo.encode(), 1)
 
-    with pytest.raises(EdgefaceError, match="damaged.*examples"):
+    with pytest.raises(EdgefaceError, match=r"damaged.*examples"):
         parse_model(edited(content, "manifest.json", lead_out), "x")
 
 
