@@ -84,7 +84,8 @@ class Household:
         return make_plan(draft)
 
     def _apply(self, plan: Plan, undoable: bool = False) -> None:
-        draft, layout, change = plan.draft, self.layout, Transaction(self.layout)
+        draft, layout = plan.draft, self.layout
+        change = Transaction(layout, draft.steps)
         for history in draft.histories if plan.model else ():  # it must know whom its visits are of
             follow_model(history, layout)
         for cache in draft.caches:
@@ -96,7 +97,7 @@ class Household:
             if undoable:
                 with as_owner_of(layout.folder):
                     draft.effects.undo = keep_inverse(draft)
-            change.stage_steps(draft.steps)
+            change.stage_steps()
             draft.effects.running_at = self.handover(change.commit, draft.effects.model)
         except Refused as refusal:
             change.take_back()
@@ -155,7 +156,12 @@ def _require_consent(effects: Effects, agreed: Collection[str]) -> None:
 
 def _explained(error: OSError, layout: Layout) -> str:
     if isinstance(error, PermissionError):
-        return f"Cannot write to {layout.folder}. Run this with sudo."
+        if not os.access(layout.folder, os.W_OK):
+            return f"Cannot write to {layout.folder}. Run this with sudo."
+        return (
+            f"Nothing was changed: the owner of {layout.folder} may not use {error.filename}. Give"
+            " it to them, with `sudo chown -R`."
+        )
     if not os.path.isdir(layout.folder):  # noqa: PTH112
         return f"There is no folder {layout.folder}. Run scripts/install first, or give --model."
     return (

@@ -5,22 +5,25 @@ the moment that this file takes the model's place. So whoever finds `incoming` d
 and whoever finds drafts without it finishes the change. Hold the model's folder locked throughout.
 """
 
+import errno
+import io
 import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from edgeface.errors import EdgefaceError
-from edgeface.files import as_owner_of, delete, locked, remove_stale_drafts
+from edgeface.files import as_owner_of, delete, locked, nearest_existing, remove_stale_drafts
 from edgeface.history.history import History
 from edgeface.history.stored import RECORD, StoredVisit, load_visit
 from edgeface.household.layout import Layout
+from edgeface.household.photos import free_name
 from edgeface.model.person import Person
 
 ROLES = ("outgoing", "removals", "before", "moving", "steps", "incoming")  # cleared in this order
-STAGE = ".change"  # in the gallery, which may be on another disk than the model
 
 
 class Steps(BaseModel, defer_build=True):
@@ -39,8 +42,8 @@ class Steps(BaseModel, defer_build=True):
 
 
 class Transaction:
-    def __init__(self, layout: Layout) -> None:
-        self._layout, self._incoming = layout, layout.draft("incoming")
+    def __init__(self, layout: Layout, steps: Steps) -> None:
+        self._layout, self._steps, self._incoming = layout, steps, layout.draft("incoming")
         self._replaces_model = False
 
     def stage(
@@ -51,26 +54,22 @@ class Transaction:
         before = layout.model if self._replaces_model and layout.model.exists() else None
         drafts = {"incoming": model or b"", "before": before, "outgoing": previous}
         with as_owner_of(layout.folder):
+            _require_a_clear_way(self._steps)
             for role, content in (drafts | {"removals": removals}).items():
                 if content is not None:
                     _write(layout.draft(role), content)
 
-    def stage_photo(self, source: Path, name: str) -> Path:
-        gallery = self._layout.gallery
-        with source.open("rb") as content, as_owner_of(gallery):
-            make_folders(gallery / STAGE)
-            (staged := gallery / STAGE / name).touch(mode=0o600, exist_ok=False)
-            with staged.open("wb") as file:
-                shutil.copyfileobj(content, file)
-                file.flush()
-                os.fsync(file.fileno())
-        return staged
+    def stage_photo(self, source: Path, name: str) -> None:
+        with source.open("rb") as content, as_owner_of(self._layout.folder):
+            make_folders(self._layout.stage)
+            _write(self._layout.stage / name, content)
 
-    def stage_steps(self, steps: Steps) -> None:
-        with as_owner_of(self._layout.folder):
-            if steps.model_dump(exclude_defaults=True, exclude={"visit_folders"}):
-                _write(self._layout.draft("steps"), steps.model_dump_json().encode())
-            _flush(self._layout.gallery / STAGE, self._layout.gallery, self._layout.folder)
+    def stage_steps(self) -> None:
+        layout = self._layout
+        with as_owner_of(layout.folder):
+            if self._steps.model_dump(exclude_defaults=True, exclude={"visit_folders"}):
+                _write(layout.draft("steps"), self._steps.model_dump_json().encode())
+            _flush(layout.stage, layout.gallery, layout.folder)
 
     def commit(self) -> None:
         if self._replaces_model:
@@ -85,6 +84,8 @@ class Transaction:
             self._incoming.touch()
             if (before := self._layout.draft("before")).exists():
                 before.replace(self._layout.model)
+            elif self._replaces_model:
+                self._layout.model.unlink()
 
 
 def settle_if_cut_off(layout: Layout) -> None:
@@ -97,8 +98,16 @@ def settle_if_cut_off(layout: Layout) -> None:
 def settle(layout: Layout) -> None:
     with as_owner_of(layout.folder):
         if not layout.draft("incoming").exists():
-            _finish(layout)
-        delete(layout.gallery / STAGE)
+            try:
+                _finish(layout)
+            except (OSError, EdgefaceError) as error:
+                raise EdgefaceError(
+                    "The last change is in the model, but not yet in all photos and visits"
+                    f" ({error}). Once that is mended, `sudo edgeface people` finishes it."
+                ) from error
+        for stranded in layout.stage.glob("folder-*"):  # by steps that were damaged, or moved
+            stranded.rename(free_name(layout.gallery / "Recovered"))
+        delete(layout.stage)
         for role in ROLES:
             layout.draft(role).unlink(missing_ok=True)
         for folder in {layout.folder, layout.gallery, layout.gallery.resolve().parent, layout.page}:
@@ -111,23 +120,51 @@ def _finish(layout: Layout) -> None:
             layout.draft(role).replace(target)
     begun, halfway = layout.draft("steps"), layout.draft("moving")
     if begun.exists():
-        _move(Steps.model_validate_json(begun.read_bytes()).take_out)
+        _move(_read(begun).take_out)
         begun.replace(halfway)
         _flush(layout.folder)
-    steps = Steps(visit_folders=layout.visits)
-    if halfway.exists():
-        steps = Steps.model_validate_json(halfway.read_bytes())
-    elif not layout.draft("before").exists():
+    if not (halfway.exists() or layout.draft("before").exists()):
         return
+    steps = _read(halfway)
     _move(steps.put_in)
     for path in steps.erase:
         delete(path)
     for taken, _ in steps.take_out:
         _delete_emptied(taken.parent, layout.gallery)
-    for folder in steps.visit_folders:
+    for folder in steps.visit_folders or layout.visits:
         _change_visits(History(folder), steps, layout)
     for path in steps.erase_last:
         delete(path)
+
+
+def _read(draft: Path) -> Steps:
+    """If they are damaged, `people` lists what they would have moved or erased."""
+    try:
+        return Steps.model_validate_json(draft.read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return Steps()
+
+
+def _require_a_clear_way(steps: Steps) -> None:
+    """Beforehand, since a step that fails after the model has changed cannot be taken back."""
+    leaving = [*(source for source, _ in steps.take_out), *steps.erase]
+    leaving = [path for path in leaving if os.path.lexists(path)]
+    folders = {path.parent for path in leaving}
+    for top in (path for path in leaving if not path.is_symlink()):
+        folders |= {
+            path for path in (top, *top.rglob("*")) if path.is_dir() and not path.is_symlink()
+        }
+    vacated = [source for source, _ in steps.take_out if source.exists()]
+    for _, target in steps.put_in:
+        there = nearest_existing(target)
+        if any(there.samefile(each) or each in there.parents for each in vacated):
+            continue
+        if there == target or not there.is_dir():
+            raise EdgefaceError(f"Nothing was changed: {there} is in the way. Move it away.")
+        folders.add(there)
+    for folder in folders:
+        if not os.access(folder, os.R_OK | os.W_OK | os.X_OK, effective_ids=True):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(folder))
 
 
 def _change_visits(history: History, steps: Steps, layout: Layout) -> None:
@@ -164,7 +201,7 @@ def _move(pairs: list[tuple[Path, Path]]) -> None:
     for source, target in pairs:
         if os.path.lexists(source):
             make_folders(target.parent)
-            source.replace(target)
+            shutil.move(source, target)  # a person's folder may be a link to another disk
     _flush(*{path.parent for pair in pairs for path in pair})
 
 
@@ -174,14 +211,14 @@ def _delete_emptied(folder: Path, gallery: Path) -> None:
             delete(each)
 
 
-def _write(draft: Path, content: bytes | Path) -> None:
+def _write(draft: Path, content: bytes | Path | BinaryIO) -> None:
     if isinstance(content, Path):
         with suppress(PermissionError):  # Linux links only one's own files; `sudo cp` makes root's
             return draft.hardlink_to(content)
         content = content.read_bytes()
     draft.touch(mode=0o600, exist_ok=False)
     with draft.open("wb") as file:
-        file.write(content)
+        shutil.copyfileobj(io.BytesIO(content) if isinstance(content, bytes) else content, file)
         file.flush()
         os.fsync(file.fileno())
     return None

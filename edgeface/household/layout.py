@@ -29,6 +29,11 @@ class Layout:
         return self.folder / "gallery"
 
     @property
+    def stage(self) -> Path:
+        """For photos on their way. The gallery may be on another disk, and several models' own."""
+        return self.gallery / self.draft("stage").name
+
+    @property
     def older_galleries(self) -> list[Path]:
         """Those that a restore of version 0.2 set aside."""
         gallery = self.gallery.resolve()

@@ -7,7 +7,6 @@ from typing import assert_never
 
 from edgeface.household import doubts, edits, erasing, installing, naming, recipes, teaching, undo
 from edgeface.household.draft import Draft
-from edgeface.household.journal import STAGE
 from edgeface.household.members import Members
 from edgeface.household.photos import folder_name, folders_in, person_of, photo_key
 from edgeface.household.removals import read_removals, removals_bytes
@@ -103,7 +102,7 @@ def _move_folders(draft: Draft) -> None:
         is_owned = folder in draft.folders.values() or folder in steps.erase
         if not is_owned and (person.id in newcomers or folder in draft.vacated):
             moves[folder] = layout.gallery / former(person, draft.stored_folders).name
-    stage = layout.gallery / STAGE
+    stage = layout.stage
     for number, photo in enumerate(draft.taken_photos):
         steps.take_out.append((photo.file, stage / f"taken-{number}"))
         steps.erase.append(layout.thumbnails / f"{photo_key(photo.file)}.jpg")

@@ -97,3 +97,9 @@ def test_under_sudo_all_that_an_edit_writes_belongs_to_the_service(edgeface, sha
         ):
             people(edgeface, home, *words)
         assert {path.stat().st_uid for path in home.state.rglob("*")} == {65534}
+
+        (copied := home.layout.gallery / "Zoë/copied with sudo").mkdir()
+        shutil.copy(photos[0], copied)
+        said = people(edgeface, home, "remove", "Zoë", check=False).stderr
+        assert "Nothing was changed" in said and str(copied) in said and "Zoë" in home.names()
+        people(edgeface, home, "remove", "Benedict")

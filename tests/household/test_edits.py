@@ -245,3 +245,33 @@ def test_a_dct_model_is_edited_from_its_own_examples(tmp_path, shared):
     home.add("Cordelia", 2, range(5), agreed=EVERY_DOUBT)
     home.change(Remove(who=ADA))
     assert home.names() == ["Benedict", "Cordelia"] and home.model.recipe.name == "dct"
+
+
+def test_a_file_in_the_way_stops_an_edit_before_it_changes_anything(home):
+    home.add("Adaline", 0, [5])
+    (home.layout.gallery / "Mum").write_text("a note")
+    before = home.stored()
+    for edit in (Rename(who=ADA, name="Mum"), Add(who=Who(name="Mum"), files=home.photos(2))):
+        with pytest.raises(EdgefaceError, match="Mum is in the way"):
+            home.change(edit)
+    assert home.stored() == before
+
+
+@pytest.mark.parametrize("then", ["damaged", "next door"])
+def test_photos_that_a_kill_left_on_their_way_are_never_lost(home, then):
+    side = Home(home.folder, "door-side.yaml", device="side", model="state/side.edgeface")
+    home.add("Adaline", 0, [5])
+    for steps in range(100):
+        with killed_after(steps):
+            home.change(Rename(who=ADA, name="Mum"))
+        if list(home.layout.stage.glob("folder-*")):
+            break
+        home.change(Tune())
+        home.change(Rename(who=Who(name=home.folders()[0]), name="Adaline"))
+    if then == "damaged":
+        home.layout.draft("steps").write_text('{"put_in":[["')
+    else:
+        side.change(Tune())
+    home.change(Tune())
+    assert home.folders() == ["Recovered" if then == "damaged" else "Mum"]
+    assert len(list(home.layout.gallery.glob("*/*.jpg"))) == 1
