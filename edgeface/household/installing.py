@@ -83,7 +83,7 @@ def _keep_names(draft: Draft, old: Members, pairs: dict[Member, Member]) -> None
     for before in old.people:
         person, member = before.person, pairs.get(before)
         if member is None and person.added_here:
-            pairs[before] = Member(person, raised_by=before.raised_by)
+            pairs[before] = Member(person)
             draft.effects.kept.append(person)
         elif member and member.person != person and (person.former_ids or person.added_here):
             member.person = renamed(member.person, person)

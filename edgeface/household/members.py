@@ -7,7 +7,6 @@ import numpy as np
 
 from edgeface.household.photos import STRANGERS
 from edgeface.media.types import Array
-from edgeface.model.decision import NEVER_NAMED
 from edgeface.model.examples import Example, Examples
 from edgeface.model.model import Model
 from edgeface.model.person import Person
@@ -20,8 +19,6 @@ from edgeface.training.train import fit_model
 class Member:
     person: Person
     examples: list[Example] = field(default_factory=list)
-    # A format 1 or 2 model no longer has the faces that raised a threshold by this much.
-    raised_by: float = 0.0
 
     @property
     def digests(self) -> set[str]:
@@ -39,7 +36,7 @@ class Members:
         self.base, self.pipeline, self.strictness = base, base.pipeline, base.strictness
         count = len(base.people)
         self.people = [
-            Member(person, list(base.examples[row]) if base.examples else [], _raised(base, row))
+            Member(person, list(base.examples[row]) if base.examples else [])
             for row, person in enumerate(base.people)
         ]
         self.strangers = Member(STRANGERS, [each for own in base.examples[count:] for each in own])
@@ -96,7 +93,8 @@ class Members:
         counts = tuple(sum(map(_face_count, member.examples)) for member in self.people)
         model = replace(model, examples=examples, face_counts=counts)
         if scale := model.recipe.scale:
-            floors = [scale.accept[self.strictness] + member.raised_by for member in self.people]
+            raised = [max(each.origin.raised_by for each in own) for own in examples[: len(people)]]
+            floors = scale.accept[self.strictness] + np.array(raised)
             accept = model.calibration.accept
             accept[: len(people)] = np.maximum(accept[: len(people)], floors)
         return model
@@ -112,11 +110,3 @@ def _face_count(example: Example) -> int:
 
 def _ids(examples: tuple[Examples, ...]) -> list[list[int]]:
     return [list(map(id, own)) for own in examples if own]
-
-
-def _raised(model: Model, row: int) -> float:
-    scale, accept = model.recipe.scale, float(model.calibration.accept[row])
-    is_older = model.examples and any(not each.origin.digest for each in model.examples[row])
-    if scale and is_older and accept < NEVER_NAMED:
-        return accept - scale.accept[model.strictness]
-    return 0.0

@@ -58,7 +58,6 @@ def absorb(draft: Draft, member: Member, into: Member) -> None:
         former_ids=tuple(sorted({*one.former_ids, *other.former_ids, other.id})),
         merged_keys=tuple(sorted({*one.merged_keys, *other.merged_keys, other.key})),
     )
-    into.raised_by = max(into.raised_by, member.raised_by)
     draft.members.people.remove(member)
     take_in(draft, into, member.examples)
 

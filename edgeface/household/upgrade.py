@@ -73,7 +73,7 @@ def _learn_folder(draft: Draft, folder: Path, state: PageState, is_page_made: bo
         member = member or draft.member_or_new(Who(name=person.name))
         examples = read_folder(members, member, folder)
         if examples and is_page_made:  # its mean was of these very photos
-            member.examples, member.raised_by = [], 0.0
+            member.examples = []
         if examples and ((is_page_made and member in members) or _fits(draft, member, examples)):
             take_in(draft, member, examples)
 

@@ -17,7 +17,7 @@ import numpy as np
 from edgeface.errors import EdgefaceError
 from edgeface.files import HEAD_BYTES, check_own, remove_stale_drafts, write_private
 from edgeface.media.types import Array
-from edgeface.model.decision import Calibration
+from edgeface.model.decision import NEVER_NAMED, Calibration
 from edgeface.model.examples import Example, Examples
 from edgeface.model.guard import guarded
 from edgeface.model.manifest import (
@@ -209,17 +209,21 @@ def _assemble(entries: zipfile.ZipFile, model_id: str, networks: Networks) -> Mo
         )
     projection = None if recipe.subspace == "none" else Projection(**_arrays(entries, "projection"))
     verifier = VERIFIERS[recipe.verifier](**_arrays(entries, "verifier"))
+    calibration = Calibration(*itemgetter(*STORED_THRESHOLDS)(_arrays(entries, "calibration")))
     if not examples and recipe.scale and isinstance(verifier, Correlation):
-        counts = chain(manifest.face_counts, repeat(1))
+        counts, accept = chain(manifest.face_counts, repeat(1)), calibration.accept
+        raised = np.where(
+            accept < NEVER_NAMED, accept - recipe.scale.accept[manifest.strictness], 0
+        )
         examples = tuple(
-            (Example(Origin((float(count),)), mean[None]),)
-            for mean, count in zip(verifier.templates, counts, strict=False)
+            (Example(Origin((float(count),), raised_by=float(by)), mean[None]),)
+            for mean, count, by in zip(verifier.templates, counts, raised, strict=False)
         )
     return Model(
         pipeline,
         tuple(manifest.people),
         Scorer(verifier, projection),
-        Calibration(*itemgetter(*STORED_THRESHOLDS)(_arrays(entries, "calibration"))),
+        calibration,
         manifest.strictness,
         tuple(manifest.face_counts),
         model_id,
@@ -260,4 +264,5 @@ def _is_sound(example: Example) -> bool:
     origin, photo = example.origin, Path(example.origin.photo)
     is_text = all(isinstance(each, str) for each in (origin.digest, origin.recording, origin.visit))
     is_inside = not photo.is_absolute() and ".." not in photo.parts
-    return is_text and is_inside and all(0 < weight < 1e6 for weight in origin.weights)
+    has_weights = all(0 < weight < 1e6 for weight in origin.weights)
+    return is_text and is_inside and has_weights and abs(origin.raised_by) < NEVER_NAMED

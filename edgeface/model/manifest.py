@@ -20,13 +20,14 @@ Concern = Literal["double", "infant", "sunglasses"]
 
 @dataclass(frozen=True)
 class Origin:
-    """Where some faces came from. Of an older model's mean face, only the weight is known."""
+    """Where some faces came from. The weight of an older model's mean face is their number."""
 
     weights: tuple[float, ...]  # one for each face
     digest: str = ""  # the start of the file's SHA-256
     recording: str = ""  # the same for the files of one recording
     visit: str = ""  # the id of the stored visit that the file is a crop of
     photo: str = ""  # only if it was added at the door: its path in its person's folder there
+    raised_by: float = 0.0  # an older model's threshold, by look-alikes whom it no longer has
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from edgeface.model.model import Model
 from edgeface.model.person import Person, short_hash
 
 MAX_FACES = 200  # that are kept of one person
+MAX_WEIGHT = 10.0  # of an older model's mean face, which would else outweigh any new photo
 DIGEST_LENGTH = 16
 VISIT_RECORD = ".visit.json"
 
@@ -75,7 +76,7 @@ def bounded(examples: Sequence[Example], evenly: bool = False) -> Examples:
 
 def as_samples(examples: Examples) -> list[Sample]:
     return [
-        Sample(row[None], recording=Path(each.origin.recording), weight=weight)
+        Sample(row[None], recording=Path(each.origin.recording), weight=min(weight, MAX_WEIGHT))
         for each in examples
         for row, weight in zip(each.vectors.astype(np.float32), each.origin.weights, strict=True)
     ]

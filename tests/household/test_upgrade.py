@@ -7,7 +7,7 @@ import pytest
 
 from edgeface.control.board import household_of
 from edgeface.demo.orl import orl_photo
-from edgeface.household.edits import Remove, TakeOut, Who
+from edgeface.household.edits import EVERY_DOUBT, Add, Remove, TakeOut, Who
 from edgeface.household.roster import read_roster
 from lab import needs, released
 from tests.household.home import Home, laptop
@@ -67,3 +67,13 @@ def test_somebody_whom_a_sync_removed_or_who_is_a_double_keeps_only_their_photos
     assert home.names() == ["Ada", "Ben", "Zoë Müller"]
     [entry] = read_roster(home.layout).former
     assert (entry.person.name, len(entry.photos())) == ("Cy", 4)
+
+
+def test_a_look_alike_who_has_gone_no_longer_raises_an_older_member_s_threshold(tmp_path, shared):
+    (home := Home(tmp_path)).layout.model.write_bytes(released.whole_model(STORED / "sface.model"))
+    before, photo = home.model.calibration.accept[0], tmp_path / "blend.png"
+    cv2.imwrite(str(photo), cv2.addWeighted(orl_photo(ADA, 5), 0.55, orl_photo(CY, 5), 0.45, 0))
+    home.change(Add(who=Who(name="Cy"), files=[photo]), agreed=EVERY_DOUBT)
+    assert before + 0.03 < home.model.calibration.accept[0] < 1
+    home.change(Remove(who=Who(name="Cy")))
+    assert home.model.calibration.accept[0] == pytest.approx(before, abs=0.01)
