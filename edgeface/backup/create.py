@@ -18,7 +18,7 @@ from edgeface.files import as_owner_of, check_own, hand_to_sudo_user, remove_sta
 from edgeface.history import stored
 from edgeface.household.journal import settle_if_cut_off
 from edgeface.household.photos import files_in
-from edgeface.household.removals import read_removals, removals_bytes
+from edgeface.household.removals import read_removals
 from edgeface.model.file import parse_model, read_model_file
 from edgeface.settings.schema import Settings, load_settings
 
@@ -52,14 +52,18 @@ def save_backup(path: Path, parts: list[Part]) -> Contents:
         raise EdgefaceError(f"{path} is inside the gallery. Name a file elsewhere.")
     check_own(path, "a backup of edgeface's", layout.is_backup)
     remove_stale_drafts(path.parent)
-    with replacing(path) as file:
-        contents = write_backup(file, parts)
+    try:
+        with replacing(path) as file:
+            contents = write_backup(file, parts)
+    except OSError as error:
+        raise EdgefaceError(f"No backup was written to {path}: {error}.") from None
     hand_to_sudo_user(path)
     return contents
 
 
 def write_backup(file: BinaryIO, parts: list[Part]) -> Contents:
     """`file` need not seek."""
+    before = _model_files(parts)
     small, lost, damaged = _settings_and_models(parts)
     manifest = {
         "format": layout.FORMAT_VERSION,
@@ -87,9 +91,16 @@ def write_backup(file: BinaryIO, parts: list[Part]) -> Contents:
                     path = photo.relative_to(folder).as_posix()
                     archive.copy(f"{prefix}{layout.GALLERY}/{path}", photo)
                     done.gallery_files += 1
+    if _model_files(parts) != before:  # its photos and visits may have moved under our hands
+        raise EdgefaceError("Somebody was added, renamed or removed meanwhile. Back up again.")
     if str(done) == "nothing":
         raise EdgefaceError("There is nothing to back up. Give --config, --model or --gallery.")
     return done
+
+
+def _model_files(parts: list[Part]) -> list[tuple[int, int]]:
+    files = [part.settings.model.stat() for part in parts if part.settings.model.exists()]
+    return [(file.st_ino, file.st_mtime_ns) for file in files]
 
 
 def _settings_and_models(parts: list[Part]) -> tuple[dict[str, bytes], list[str], dict[str, str]]:
@@ -110,10 +121,10 @@ def _settings_and_models(parts: list[Part]) -> tuple[dict[str, bytes], list[str]
             with as_owner_of(path.parent):
                 content = read_model_file(path)
             try:
-                if name == layout.REMOVALS:
-                    content = removals_bytes(read_removals(path))
-                else:
+                if name != layout.REMOVALS:
                     parse_model(content, str(path))
+                elif read_removals(path) is None:
+                    raise EdgefaceError(f"{path} is damaged.")
                 entries[prefix + name] = content
             except EdgefaceError as error:
                 damaged[prefix + name] = str(error)

@@ -57,7 +57,7 @@ class People:
 
     def __init__(self, door: DoorPlan, effects: Effects) -> None:
         self._effects, self._model = effects, door.saved.models.get(layout.MODEL)
-        self._removals = read_removals(door.settings.layout.removals)
+        self._removals = read_removals(door.settings.layout.removals) or []
         self._taken = {person.id for person in (*effects.in_file.values(), *effects.kept)}
 
     def now(self, then: Person) -> Person | None:
@@ -69,9 +69,12 @@ class People:
             return None
         return former(then, self._taken) if then.id in self._taken else then
 
-    def is_removed(self, features: bytes | None) -> bool:
-        model = self._model
-        return any(model and shows(model, each, features) for each in self._effects.left_out)
+    def is_erased(self, visit: StoredVisit) -> bool:
+        """Whether it shows somebody who has been removed, whatever it was called then."""
+        model, left_out = self._model, self._effects.left_out
+        return any(removal.has(visit.id) for removal in self._removals) or any(
+            model and shows(model, each, visit.features) for each in left_out
+        )
 
 
 def _restore_settings(door: DoorPlan) -> tuple[str, ...]:
@@ -156,8 +159,9 @@ def _is_there(staged: Path, place: Path) -> bool:
 
 def _visits(door: DoorPlan, people: People) -> Iterator[tuple[StoredVisit, list[bytes]]]:
     for visit, jpegs in door.saved.visits():
+        if people.is_erased(visit):
+            continue
         if not visit.person:
-            if not people.is_removed(visit.features):
-                yield visit, jpegs
+            yield visit, jpegs
         elif person := people.now(Person(visit.person, visit.name or visit.person)):
             yield visit.model_copy(update={"person": person.id, "name": person.name}), jpegs

@@ -1,5 +1,6 @@
 """The households of one board, each with the doors that must confirm a change to it."""
 
+import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,6 +13,7 @@ from edgeface.control.status import Status
 from edgeface.errors import EdgefaceError
 from edgeface.household.edits import Tune
 from edgeface.household.household import Household, Refused
+from edgeface.settings.file import salvage_settings
 from edgeface.settings.schema import Settings, load_settings
 
 LOADING_S = 60.0
@@ -25,13 +27,18 @@ def household_of(
     own, *others = on_this_board(config)
     doors = {own: settings or load_settings(own.config)}
     for door in others:
-        with suppress(EdgefaceError):  # broken settings name no files
-            doors[door] = load_settings(door.config)
+        with suppress(EdgefaceError):  # a bad line must not hide a door's files from a removal
+            assert door.config
+            theirs, is_whole = salvage_settings(door.config, Settings)
+            if theirs and (is_whole or "model" in theirs.model_fields_set):
+                doors[door] = theirs
     by_model: dict[Path, dict[Instance, Settings]] = {}
     for door, each in doors.items():
         by_model.setdefault(each.model.resolve(), {})[door] = each
     first, *neighbours = (_household(sharing, wait_s) for sharing in by_model.values())
-    return replace(first, neighbours=neighbours)
+    neighbours = [each for each in neighbours if os.path.isdir(each.layout.folder)]  # noqa: PTH112
+    layout = replace(first.layout, neighbours=tuple(each.layout for each in neighbours))
+    return replace(first, layout=layout, neighbours=neighbours)
 
 
 def _household(doors: dict[Instance, Settings], wait_s: float) -> Household:

@@ -6,24 +6,28 @@ from edgeface.household.draft import Draft
 from edgeface.household.members import Member, vectors_of
 from edgeface.household.photos import STRANGERS
 from edgeface.media.types import Array
-from edgeface.model.guard import margins_over_crowd
+from edgeface.model.examples import Example
 from edgeface.model.model import Model
 from edgeface.model.person import Person
 from edgeface.training.conflicts import resembled
-from edgeface.vision.features import unit
 
 
-def before_learning(draft: Draft, member: Member, vectors: Array) -> None:
+def before_learning(draft: Draft, member: Member, new: list[Example]) -> None:
     if member.person == STRANGERS:
         return
-    if is_unlike(draft.members.base, member, vectors):
-        name = member.person.name
+    name = member.person.name
+    if is_unlike(draft.members.base, member, vectors_of(new)):
         text = (
             f"These do not look like {name}. Learn them as {name} all the same? If this is somebody"
             " else, give them a name of their own."
         )
         draft.doubt("unlike", text, member.person)
-    _take_from_strangers(draft, member, vectors)
+    if same := draft.members.strangers_like(Member(member.person, new)):  # it would never be named
+        text = (
+            f"This face is among the known strangers. Take it out of them, and learn it as {name}?"
+        )
+        draft.doubt("was-a-stranger", text, member.person)
+        draft.untrain(draft.members.strangers, same)
 
 
 def is_unlike(model: Model, member: Member, vectors: Array) -> bool:
@@ -39,39 +43,21 @@ def after_learning(draft: Draft, model: Model) -> None:
     for member, vectors in draft.taught:
         row = model.people.index(member.person) if member.person in model.people else None
         if other := resembled(model, row, vectors):
-            _ask_about(draft, member.person, other)
+            _ask_about(
+                draft, member.person, other, {member.person, other} in map(set, model.doubles)
+            )
         if row is not None:
             scores, crowding = model.scorer.scores(vectors), map(model.crowding, vectors)
             named = [each.member for each in map(model.calibration.verdict, scores, crowding)]
             draft.effects.still_missed |= 2 * named.count(row) < len(named)
 
 
-def _ask_about(draft: Draft, person: Person, other: Person) -> None:
+def _ask_about(draft: Draft, person: Person, other: Person, is_double: bool) -> None:
     text = f"These look like {other.name}."
     if person == STRANGERS:
         text += f" If they count as a stranger's, the door may stop naming {other.name}."
         draft.doubt("hides-a-member", text, person, other)
     else:
+        text += " Under two names, the door would name neither." * is_double
         text += f" Add them to {other.name}, or is this somebody else?"
         draft.doubt("looks-like", text, person, other)
-
-
-def _take_from_strangers(draft: Draft, member: Member, vectors: Array) -> None:
-    """A known stranger with the same face would keep the member from ever being named."""
-    strangers, groups = draft.members.strangers, draft.members.each_stranger()
-    if not (groups and (scale := draft.members.pipeline.recipe.scale)):
-        return
-    means = unit(np.array([vectors_of(group).mean(axis=0) for group in groups]))
-    margins = margins_over_crowd(unit(vectors.mean(axis=0))[None], means, scale)[0]
-    same = [
-        each
-        for row in np.flatnonzero(margins >= scale.one_person_over_crowd)
-        for each in groups[row]
-    ]
-    if same:
-        name = member.person.name
-        text = (
-            f"This face is among the known strangers. Take it out of them, and learn it as {name}?"
-        )
-        draft.doubt("was-a-stranger", text, member.person)
-        draft.untrain(strangers, same)

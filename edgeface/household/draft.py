@@ -40,7 +40,7 @@ class Draft:
         self.layout, self.running = layout, model_at(layout.model)
         self.members = Members(self.running or Model.of_nobody(Pipeline(RECIPES["dct"]), "normal"))
         self.effects, self.steps = Effects(), Steps(visit_folders=layout.visits)
-        self.removals = read_removals(layout.removals)
+        self.removals = read_removals(layout.removals) or []
         self.stored_folders = {
             person.id: path for person, path in folders_in(layout.gallery).items()
         }
@@ -57,7 +57,7 @@ class Draft:
         self.taught: list[tuple[Member, Array]] = []
         self.changed_visits: list[tuple[History, StoredVisit]] = []  # as they are now
         self.installed: bytes | Path | None = None  # the file that `members` came from
-        self.leaving: list[Person] = []  # to be taken out of the previous model too
+        self.leaving: list[Member] = []  # to be taken out of the previous model too
 
     @cached_property
     def previous(self) -> Model | None:
@@ -66,6 +66,14 @@ class Draft:
     @property
     def histories(self) -> list[History]:
         return [History(folder) for folder in self.layout.visits]
+
+    def require_a_sound_model(self) -> None:
+        """A running door keeps its last one, so no edit would reach it."""
+        if self.running is None and self.layout.model.exists():
+            raise EdgefaceError(
+                f"Nothing was changed: the model {self.layout.model} is damaged. Roll back, sync or"
+                f" restore it. Or delete it, and add each person again from {self.layout.gallery}."
+            )
 
     def doubt(
         self, kind: DoubtKind, text: str, person: Person | None = None, other: Person | None = None
@@ -77,7 +85,16 @@ class Draft:
             if member := self.members.with_key(who.key):
                 return member
             raise Outdated(f"The door no longer knows {who.name}.")
-        return self.members.with_id(person_of(who.name).id)
+        member = self.members.with_id((typed := person_of(who.name)).id)
+        # Two names in another script can have one spelling in ASCII, and so one id.
+        if member and not (
+            typed.name.isascii() or typed.name.casefold() == member.person.name.casefold()
+        ):
+            raise EdgefaceError(
+                f"The door knows {member.person.name}. For them use that spelling; for somebody"
+                " else, a name that also differs in plain letters."
+            )
+        return member
 
     def member(self, who: Who) -> Member:
         if member := self.find(who):
@@ -108,7 +125,7 @@ class Draft:
         self.members.people.remove(member)
         self.folders.pop(member, None)
         self.effects.removed.append(member.person)
-        self.leaving.append(member.person)
+        self.leaving.append(member)
 
     def untrain(self, member: Member, wrong: list[Example]) -> None:
         """With their photos. Somebody goes with their last example."""

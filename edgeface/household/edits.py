@@ -166,6 +166,7 @@ class Effects(BaseModel, defer_build=True):
     merged: list[tuple[Person, Person]] = []
     kept: list[Person] = []  # added at the door, and not in the installed file
     left_out: list[Person] = []  # in the installed file, but removed at the door
+    not_strangers: list[Person] = []  # the door and the file disagreed on that
     in_file: dict[str, Person] = {}  # who each of its other people is here, by their id there
     photos_learnt: int = 0
     photos_deleted: int = 0

@@ -1,31 +1,32 @@
 """Removing somebody from all that edgeface keeps on the board, and deleting visits."""
 
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from edgeface.errors import EdgefaceError
-from edgeface.history.history import Selection
+from edgeface.history.history import History, Selection
 from edgeface.household.draft import Draft
 from edgeface.household.edits import DeleteVisits, Outdated, Remove
-from edgeface.household.members import Member
+from edgeface.household.members import Member, Members
 from edgeface.household.photos import STRANGERS, files_in, folders_in, person_of
+from edgeface.household.reading import likeness_in
 from edgeface.household.recipes import relearn
 from edgeface.household.removals import Removal
-from edgeface.model.matching import likenesses, successors
+from edgeface.household.roster import known_next_door
+from edgeface.model.matching import compare, likenesses, successors
 from edgeface.model.model import Model
 from edgeface.model.person import Person
 from edgeface.model.weights import cache_folder
-
-PHOTOS_TO_TELL = 3  # whose a folder is
 
 
 def remove(draft: Draft, edit: Remove) -> None:
     member = draft.find(edit.who)
     if member and member.person == STRANGERS:
         member.examples.clear()
+        draft.leaving.append(member)
+        draft.effects.removed.append(STRANGERS)
         _erase_folder(draft, draft.folders.pop(member, None))
     elif member:
         _remove_member(draft, member)
@@ -35,18 +36,20 @@ def remove(draft: Draft, edit: Remove) -> None:
 
 
 def erase_former(draft: Draft) -> None:
-    running, previous, devices = draft.members.base, draft.previous, {None, *draft.layout.devices}
-    gone = former_people(previous, running)
-    known = {person.id for person in running.people}
+    """But for whom another door of the board still knows."""
+    layout, previous = draft.layout, draft.previous
+    next_door = known_next_door(layout)
+    known = next_door | {person.id for person in draft.members.base.people}
+    gone = [each for each in _former_members(draft) if each.person.id not in next_door]
     for history in draft.histories:
         for person in history.people():
             if person.id not in known:  # a door elsewhere that shares the folder may know them
                 visits = history.visits(Selection(person=person.id), limit=None)
-                _delete_visits(draft, [each.id for each in visits if each.device in devices])
+                _delete_visits(draft, [v.id for v in visits if v.device in (None, *layout.devices)])
                 _erase_folder(draft, draft.stored_folders.get(person.id))
-    for person in gone:
-        _erase_stored(draft, person, previous)
-    draft.steps.erase.append(draft.layout.previous)
+    for member in gone:
+        _erase_stored(draft, member, previous, by_a_sync=True)
+    draft.steps.erase.append(layout.previous)
     if gone or draft.steps.delete_visits:
         _erase_copies(draft)
 
@@ -56,10 +59,12 @@ def delete_visits(draft: Draft, edit: DeleteVisits) -> None:
     _delete_visits(draft, edit.visits)
 
 
-def former_people(previous: Model | None, running: Model) -> list[Person]:
-    before = likenesses(previous)
-    pairs = zip(before, successors(before, running), strict=True)
-    return [old.person for old, new in pairs if new is None]
+def _former_members(draft: Draft) -> list[Member]:
+    """Of the previous model, those whom the running one lacks."""
+    if not (previous := draft.previous):
+        return []
+    now = successors(likenesses(previous), draft.members.base)
+    return [old for old, new in zip(Members(previous).people, now, strict=True) if new is None]
 
 
 def shows(model: Model, person: Person, features: bytes | None) -> bool:
@@ -84,73 +89,69 @@ def _remove_member(draft: Draft, member: Member) -> None:
             " others from them, so it keeps nameless traces of their face until you train and sync."
         )
         draft.doubt("leaves-traces", text, person)
-    shared = {digest for each in members for digest in each.digests}  # group photos
-    draft.removals.append(Removal.of(person, member.digests - shared))
+    draft.untrain(members.strangers, members.strangers_like(member))
     _erase_folder(draft, folder)
-    _erase_stored(draft, person, members.base)
+    _erase_stored(draft, member, members.base)
     draft.effects.person = person
 
 
 def _remove_former(draft: Draft, person: Person) -> None:
-    previous, digests = draft.previous, set[str]()
-    earlier = [each for each in former_people(previous, draft.members.base) if each.id == person.id]
-    if earlier and previous:
-        person = earlier[0]
-        own = previous.examples[previous.people.index(person)] if previous.examples else ()
-        digests = {each.origin.digest for each in own}
-        draft.leaving.append(person)
+    earlier = [each for each in _former_members(draft) if each.person.id == person.id][:1]
+    [member] = earlier or [Member(person)]
+    draft.leaving += earlier
     _erase_folder(draft, draft.stored_folders.get(person.id))
-    _erase_stored(draft, person, previous if earlier else None)
+    _erase_stored(draft, member, draft.previous if earlier else None)
     if not (earlier or draft.steps.erase or draft.steps.delete_visits):
         raise Outdated(f"The door has nothing of {person.name}.")
-    draft.removals.append(Removal.of(person, digests))
-    draft.effects.removed.append(person)
-    draft.effects.person = person
+    draft.effects.removed.append(member.person)
+    draft.effects.person = member.person
 
 
-def _erase_stored(draft: Draft, person: Person, model: Model | None) -> None:
+def _erase_stored(
+    draft: Draft, member: Member, model: Model | None, by_a_sync: bool = False
+) -> None:
     """Their visits and photos under any name. `model` knows their face."""
-    others = {member.person.id for member in draft.members}
+    person, layout, steps = member.person, draft.layout, draft.steps
+    others, ids = {each.person.id for each in draft.members}, set[str]()
+    as_strangers = []  # visits that a backup may have without their name
     for history in draft.histories:
-        ids = history.ids_of(model, person) if model else {person.id}
-        for each in ids - others:
-            _delete_visits(
-                draft, [v.id for v in history.visits(Selection(person=each), limit=None)]
-            )
-            draft.steps.erase_people.append(each)
-        if model:
-            strangers = history.stranger_features()
-            _delete_visits(draft, [key for key, face in strangers if shows(model, person, face)])
-    for gallery in (draft.layout.gallery, *draft.layout.older_galleries):
+        for each in (history.ids_of(model, person) if model else {person.id}) - others:
+            visits = history.visits(Selection(person=each), limit=None)
+            _delete_visits(draft, [visit.id for visit in visits])
+            as_strangers += [v.id for v in visits if v.corrected or v.score is None]
+            steps.erase_people.append(each)
+            ids.add(each)
+    steps.other_folders = [folder for each in layout.neighbours for folder in each.visits]
+    for folder in {*layout.visits, *steps.other_folders} if model else ():
+        faces = History(folder).stranger_features()
+        as_strangers += [key for key, face in faces if model and shows(model, person, face)]
+    _delete_visits(draft, as_strangers)
+    for gallery in (layout.gallery, *layout.older_galleries):
         for named, folder in folders_in(gallery).items():
-            if (
-                named == STRANGERS
-                or folder in draft.folders.values()
-                or folder in draft.steps.erase
-            ):
-                continue
-            shown = _shown_in(folder, model) if model else None
-            by_name = named.id in {person.id, *person.former_ids} - others
-            if shown == person or (by_name and not shown):
+            is_free = named != STRANGERS and folder not in (*draft.folders.values(), *steps.erase)
+            if is_free and _is_theirs(folder, named, person, model):
                 _erase_folder(draft, folder)
+                ids.add(named.id)
+    shared = {digest for each in draft.members for digest in each.digests}  # group photos
+    facts = [*member.digests - shared, *ids - others, *as_strangers]
+    draft.removals.append(Removal.of(person, facts, by_a_sync))
 
 
-def _shown_in(folder: Path, model: Model) -> Person | None:
-    """The one member whom its first photos show most often."""
-    from edgeface.media.photo import read_photo
-    from edgeface.model.identify import identify
-
-    seen: list[Person] = []
-    for file in islice(files_in(folder), PHOTOS_TO_TELL):
-        with suppress(EdgefaceError):
-            faces = identify(model, read_photo(file))
-            seen += [faces[0].person] if len(faces) == 1 and faces[0].person else []
-    return max(seen, key=seen.count, default=None)
+def _is_theirs(folder: Path, named: Person, person: Person, model: Model | None) -> bool:
+    """Under another name only if it is surely their face: a relative's photos must stay."""
+    if not model:
+        return named.id == person.id
+    [same], [other] = compare([likeness_in(folder, model)], model)
+    row = model.people.index(person)
+    if same.max() > 0:
+        return bool(same[row] == same.max())
+    return named.id == person.id or (named.id in person.former_ids and not other[row])
 
 
 def _erase_folder(draft: Draft, folder: Path | None) -> None:
     if folder and folder not in draft.steps.erase:
-        draft.effects.photos_deleted += sum(1 for _ in files_in(folder))
+        if not folder.is_symlink():  # of which only the link goes
+            draft.effects.photos_deleted += sum(1 for _ in files_in(folder))
         draft.steps.erase.append(folder)
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from edgeface.files import as_owner_of, delete
+from edgeface.history.history import History
 from edgeface.household.plan import Plan
 
 
@@ -20,8 +21,9 @@ def make_room(plan: Plan) -> Plan:
     with as_owner_of(layout.folder):
         for path in (*steps.erase, *([layout.previous] if plan.previous or plan.model else [])):
             delete(path)
+    for folder in (*layout.visits, *steps.other_folders):
+        History(folder).delete(steps.delete_visits)
     for history in plan.draft.histories:
-        history.delete(steps.delete_visits)
         for person in steps.erase_people:
             history.erase(person)
     return replace(plan, previous=None)

@@ -4,7 +4,7 @@ import os
 import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from edgeface.errors import EdgefaceError
 from edgeface.files import as_owner_of, locked
@@ -66,7 +66,7 @@ class Household:
     def change(self, *edits: Edit, agreed: Collection[str] = (), undoable: bool = False) -> Effects:
         """Raises Doubtful unless each doubt's id or kind is `agreed`."""
         if self.neighbours and isinstance(edits[0], Remove):
-            self._remove_next_door(edits[0], agreed)
+            return self._remove_at_every_door(edits[0], agreed)
         with self._turn():
             plan = self._plan(edits)
             _require_consent(plan.draft.effects, agreed)
@@ -113,19 +113,36 @@ class Household:
             effects.running_at = self.handover(full_disk.in_place(plan), effects.model)
             full_disk.make_room(plan)  # a visit may have ended meanwhile
 
-    def _remove_next_door(self, edit: Remove, agreed: Collection[str]) -> None:
-        """First, so that a removal that is cut off can be asked for again."""
+    def _remove_at_every_door(self, edit: Remove, agreed: Collection[str]) -> Effects:
+        """This one last, so that a removal that is cut off can be asked for again."""
         _require_consent(effects := self.preview(edit), agreed)
-        if not (gone := effects.person):
-            return
-        face = [each for each in likenesses(model_at(self.layout.model)) if each.person == gone]
-        for neighbour in self.neighbours:
-            model = model_at(neighbour.layout.model)
-            person = successors(face, model)[0] if face and model else None
-            is_namesake = model and any(each.id == gone.id for each in model.people)
-            if person or not is_namesake:
-                with suppress(Outdated):
-                    neighbour.change(Remove(who=Who(name=(person or gone).name)), agreed=agreed)
+        removals = [(replace(self, neighbours=()), edit)]
+        if gone := effects.person:
+            models = map(model_at, (self.layout.model, self.layout.previous))
+            face = [each for model in models for each in likenesses(model) if each.person == gone]
+            for neighbour in self.neighbours:
+                model = model_at(neighbour.layout.model)
+                person = successors(face[:1], model)[0] if face and model else None
+                if person or not (face and model and gone.id in {one.id for one in model.people}):
+                    removals.insert(0, (neighbour, Remove(who=Who(name=(person or gone).name))))
+        done = []
+        for household, removal in removals:
+            with suppress(Outdated):  # it has nothing, or only what it shares with another
+                done.append(household.change(removal, agreed=agreed))
+        if not done:
+            raise Outdated(f"The door no longer knows {edit.who.name}.")
+        effects.photos_deleted = sum(each.photos_deleted for each in done)
+        effects.visits_deleted = sum(each.visits_deleted for each in done)
+        effects.running_at = [device for each in reversed(done) for device in each.running_at]
+        effects.may_return = any(each.may_return for each in done)
+        return effects
+
+    def _upgrade(self) -> None:
+        """If it fails it is tried again next time, so that it blocks no removal and no restore."""
+        with suppress(OSError, EdgefaceError):
+            (draft := Draft(self.layout, self.first)).require_a_sound_model()
+            upgrade(draft)
+            self._apply(make_plan(draft))
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -139,9 +156,7 @@ class Household:
                 with as_owner_of(layout.folder):
                     forget_expired(layout)
                 if layout.older_page_state:
-                    with suppress(OSError):  # a full disk must not keep anybody from being erased
-                        upgrade(draft := Draft(layout, self.first))
-                        self._apply(make_plan(draft))
+                    self._upgrade()
                 yield
         except OSError as error:
             raise EdgefaceError(_explained(error, layout)) from error

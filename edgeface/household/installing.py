@@ -7,12 +7,14 @@ from edgeface.household.draft import Draft
 from edgeface.household.edits import Install
 from edgeface.household.members import Member, Members
 from edgeface.household.naming import absorb, renamed
+from edgeface.household.photos import files_in
 from edgeface.household.reading import read_folder
-from edgeface.household.removals import Removals
+from edgeface.household.removals import Removals, read_removals
 from edgeface.household.teaching import take_in
 from edgeface.household.words import who_changed
 from edgeface.model.examples import Example
 from edgeface.model.file import load_model, parse_model
+from edgeface.model.manifest import read_manifest
 from edgeface.model.matching import feature_kind, likenesses, successors
 from edgeface.model.person import Person, former
 
@@ -24,12 +26,22 @@ def install(draft: Draft, edit: Install) -> None:
     model = parse_model(edit.content, edit.origin)
     if edit.replace:
         draft.removals = []
-    _take_over(draft, Members(model), not edit.replace, edit.bring_back)
+    elif read_removals(draft.layout.removals) is None:
+        raise EdgefaceError(
+            f"Nothing was changed: {draft.layout.removals} is damaged, so the door cannot tell who"
+            " was removed there. To take everybody in this model, delete that file."
+        )
+    _take_over(draft, Members(model), edit)
     if edit.removals is None:
         _free_names(draft, draft.effects.left_out)
     else:
         theirs = Removals.model_validate_json(edit.removals).root
         draft.removals += [each for each in theirs if each not in draft.removals]
+    draft.removals = [  # somebody who is back is removed no longer
+        each
+        for each in draft.removals
+        if not any(each.is_of(member.person, member.digests) for member in draft.members.people)
+    ]
 
 
 def roll_back(draft: Draft) -> None:
@@ -40,10 +52,14 @@ def roll_back(draft: Draft) -> None:
             " install on."
         )
     draft.installed = layout.previous
-    _take_over(draft, Members(load_model(layout.previous)), True, [])
+    _take_over(draft, Members(load_model(layout.previous)), None)
 
 
-def _take_over(draft: Draft, new: Members, keeps_edits: bool, bring_back: list[str]) -> None:
+def _take_over(draft: Draft, new: Members, edit: Install | None) -> None:
+    """Without an `edit` it is a rollback."""
+    keeps_edits = not (edit and edit.replace)
+    if draft.running is None:
+        _salvage_door_s_people(draft, new)
     old, old_folders, effects = draft.members, draft.folders, draft.effects
     draft.members, draft.folders = new, {}
     found = successors(likenesses(new.base), old.base)
@@ -53,7 +69,7 @@ def _take_over(draft: Draft, new: Members, keeps_edits: bool, bring_back: list[s
     for member, person in zip(list(new.people), found, strict=True):
         before = person and old.with_key(person.key)
         if not before:
-            if ids[member] not in bring_back and _was_removed(draft, member):
+            if _stays_out(draft, member, edit):
                 new.people.remove(member)
                 effects.left_out.append(heirs.pop(member).person)
         elif before not in pairs:
@@ -64,10 +80,11 @@ def _take_over(draft: Draft, new: Members, keeps_edits: bool, bring_back: list[s
             heirs[member] = pairs[before]
     if keeps_edits:
         _keep_names(draft, old, pairs)
-        _keep_faces(draft, old, old_folders, pairs)
+        _keep_faces(draft, old, old_folders, pairs, is_rollback=edit is None)
+        _settle_strangers(draft, pairs)
     for before, folder in old_folders.items():
         # Any other folder may be a laptop's gallery, which has its new names already.
-        if before.has_photos_here and before in pairs:
+        if before in pairs and (before.has_photos_here or pairs[before].has_photos_here):
             draft.folders[pairs[before]] = folder
         elif before.has_photos_here and before in old.people and new.with_id(before.person.id):
             draft.vacated.append(folder)
@@ -97,21 +114,26 @@ def _keep_names(draft: Draft, old: Members, pairs: dict[Member, Member]) -> None
 
 
 def _keep_faces(
-    draft: Draft, old: Members, folders: dict[Member, Path], pairs: dict[Member, Member]
+    draft: Draft,
+    old: Members,
+    folders: dict[Member, Path],
+    pairs: dict[Member, Member],
+    is_rollback: bool,
 ) -> None:
     new = draft.members
     added = {member: [each for each in member.examples if each.origin.photo] for member in old}
     named_here = {each.origin.visit for own in added.values() for each in own} - {""}
     in_file = {member: member.examples for member in new.people}
-    is_rollback = isinstance(draft.installed, Path)  # whose photos at the door may be gone by now
+    couples = [*pairs.items(), (old.strangers, new.strangers)]
     for member in new:
-        is_outdated = is_rollback and member in (*pairs.values(), new.strangers)
-        member.examples = [
-            each
-            for each in member.examples
-            if each.origin.visit not in named_here and not (is_outdated and each.origin.photo)
-        ]
-    for before, member in [*pairs.items(), (old.strangers, new.strangers)]:
+        member.examples = [each for each in member.examples if each.origin.visit not in named_here]
+    for before, member in couples if is_rollback else ():
+        # Of its own photos from the door, some may have been taken out since.
+        folder = folders.get(before)
+        unused = {f.relative_to(folder).as_posix() for f in files_in(folder)} if folder else set()
+        unused -= {each.origin.photo for each in before.examples}
+        member.examples = [e for e in member.examples if e.origin.photo in ("", *unused)]
+    for before, member in couples:
         examples = added[before] if member in new else before.examples
         if examples or member not in new:
             _require_examples(new)
@@ -141,8 +163,44 @@ def _read_again(new: Members, member: Member, folder: Path | None) -> list[Examp
     return examples
 
 
-def _was_removed(draft: Draft, member: Member) -> bool:
-    return any(removal.is_of(member.person, member.digests) for removal in draft.removals)
+def _settle_strangers(draft: Draft, pairs: dict[Member, Member]) -> None:
+    """Where one side has somebody as a member and the other as a stranger, the member counts."""
+    new = draft.members
+    for member in new.people:
+        if member.person.added_here or member not in pairs.values():
+            is_the_door_s = member.person.added_here
+            same = [e for e in new.strangers_like(member) if bool(e.origin.photo) != is_the_door_s]
+            draft.untrain(new.strangers, same)
+            draft.effects.not_strangers += [member.person] * bool(same)
+
+
+def _salvage_door_s_people(draft: Draft, new: Members) -> None:
+    """From a damaged model's list, to be learnt again from their photos."""
+    manifest = read_manifest(draft.layout.model)
+    for person in manifest.people if manifest else ():
+        folder = draft.stored_folders.get(person.id)
+        if (
+            person.added_here
+            and folder
+            and not (new.with_key(person.key) or new.with_id(person.id))
+        ):
+            draft.members.people.append(member := Member(person))
+            draft.folders[member] = folder
+
+
+def _stays_out(draft: Draft, member: Member, edit: Install | None) -> bool:
+    """Of somebody whom the running model lacks."""
+    person, is_restore = member.person, bool(edit and edit.removals is not None)
+    if edit and person.id in edit.bring_back:
+        return False
+    if is_restore and draft.running and draft.removals and not member.digests:
+        return True  # an older backup may have them under a name that the door never noted
+    return any(
+        each.is_of(person, member.digests)
+        or (each.has(person.id) and (each.holds_the_name or is_restore))
+        for each in draft.removals
+        if is_restore or not each.by_a_sync
+    )
 
 
 def _free_names(draft: Draft, left_out: list[Person]) -> None:

@@ -35,6 +35,7 @@ class Steps(BaseModel, defer_build=True):
     visit_folders: tuple[Path, ...] = ()
     erase_people: list[str] = []
     delete_visits: list[str] = []
+    other_folders: list[Path] = []  # of doors with another model, to whom they were a stranger
     label: list[tuple[list[str], Person | None]] = []
     put_back: list[StoredVisit] = []
     add_visits: list[tuple[Path, Path]] = []  # a kept visit, and the folder that it came from
@@ -133,6 +134,8 @@ def _finish(layout: Layout) -> None:
         _delete_emptied(taken.parent, layout.gallery)
     for folder in steps.visit_folders or layout.visits:
         _change_visits(History(folder), steps, layout)
+    for folder in steps.other_folders:
+        History(folder).delete(steps.delete_visits)
     for path in steps.erase_last:
         delete(path)
 

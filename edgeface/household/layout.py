@@ -10,6 +10,7 @@ class Layout:
     model: Path
     visits: tuple[Path, ...] = ()  # the folders of the doors that run this model
     devices: tuple[str, ...] = ()  # and their names
+    neighbours: tuple["Layout", ...] = ()  # of the board's other models
 
     @property
     def folder(self) -> Path:

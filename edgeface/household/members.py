@@ -1,6 +1,6 @@
 """A model taken apart into its people, so that they can be changed, and put together again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,11 +8,13 @@ import numpy as np
 from edgeface.household.photos import STRANGERS
 from edgeface.media.types import Array
 from edgeface.model.examples import Example, Examples
+from edgeface.model.guard import margins_over_crowd
 from edgeface.model.model import Model
 from edgeface.model.person import Person
 from edgeface.model.verifiers import Svm
 from edgeface.training.examples import samples_of
 from edgeface.training.train import fit_model
+from edgeface.vision.features import unit
 
 
 @dataclass(eq=False)
@@ -87,6 +89,18 @@ class Members:
             groups.setdefault(example.origin.recording or example, []).append(example)
         return list(map(tuple, groups.values()))
 
+    def strangers_like(self, member: Member) -> list[Example]:
+        """Those known strangers who surely have this member's face."""
+        groups, scale = self.each_stranger(), self.pipeline.recipe.scale
+        if member.person == STRANGERS:
+            return self.strangers.examples
+        length = self.pipeline.recipe.embedder.length
+        if not (groups and scale and {e.vectors.shape[1] for e in member.examples} == {length}):
+            return []
+        means = unit(np.array([vectors_of(own).mean(axis=0) for own in (member.examples, *groups)]))
+        is_same = margins_over_crowd(means[:1], means[1:], scale)[0] >= scale.one_person_over_crowd
+        return [each for row in np.flatnonzero(is_same) for each in groups[row]]
+
     def _refitted(self, examples: tuple[Examples, ...]) -> Model:
         people = [member.person for member in self.people]
         model = fit_model(self.pipeline, samples_of(people, examples), self.strictness)[0]
@@ -100,7 +114,7 @@ class Members:
         return model
 
 
-def vectors_of(examples: list[Example] | Examples) -> Array:
+def vectors_of(examples: Sequence[Example]) -> Array:
     return np.concatenate([each.vectors for each in examples], dtype=np.float32)
 
 

@@ -9,9 +9,11 @@ from edgeface.household import doubts, edits, erasing, installing, naming, recip
 from edgeface.household.draft import Draft
 from edgeface.household.members import Members
 from edgeface.household.photos import folder_name, folders_in, person_of, photo_key
+from edgeface.household.reading import likeness_in
 from edgeface.household.removals import read_removals, removals_bytes
 from edgeface.model.file import id_of, model_bytes
-from edgeface.model.matching import likenesses, successors
+from edgeface.model.matching import compare, likenesses, successors
+from edgeface.model.model import Model
 from edgeface.model.person import former
 
 
@@ -27,6 +29,8 @@ class Plan:
 
 def apply_edits(draft: Draft, wanted: Iterable[edits.Edit]) -> None:
     for edit in wanted:
+        if not isinstance(edit, edits.Install | edits.RollBack | edits.DeleteVisits):
+            draft.require_a_sound_model()
         match edit:
             case edits.Add():
                 teaching.add(draft, edit)
@@ -69,8 +73,9 @@ def make_plan(draft: Draft) -> Plan:
     previous = layout.model if content and draft.installed and running else _cut_previous(draft)
     if draft.installed == layout.previous and not running:
         draft.steps.erase.append(layout.previous)
-    _move_folders(draft)
-    is_same = draft.removals == read_removals(layout.removals)
+    _move_folders(draft, model)
+    stored = read_removals(layout.removals)  # if damaged, only an install or a removal replaces it
+    is_same = draft.removals == (stored if isinstance(draft.installed, bytes) else stored or [])
     return Plan(draft, content, previous, None if is_same else removals_bytes(draft.removals))
 
 
@@ -81,18 +86,23 @@ def _cut_previous(draft: Draft) -> bytes | None:
     if previous := draft.previous:
         members, before = Members(previous), likenesses(previous)
         now = successors(before, draft.running) if draft.running else [None] * len(before)
-        keys = {person.key for person in draft.leaving}
+        keys = {member.person.key for member in draft.leaving}
         pairs = zip(members.people, now, strict=True)
-        members.people = [each for each, new in pairs if (new or each.person).key not in keys]
+        for member in [each for each, new in pairs if (new or each.person).key in keys]:
+            members.people.remove(member)
+        for member in draft.leaving:  # they may have been a known stranger then
+            same = members.strangers_like(member)
+            members.strangers.examples = [e for e in members.strangers.examples if e not in same]
         if not members.leaves_traces:
             return None if (model := members.model()) is previous else model_bytes(model)
     draft.steps.erase.append(draft.layout.previous)
     return None
 
 
-def _move_folders(draft: Draft) -> None:
+def _move_folders(draft: Draft, model: Model) -> None:
     """Each member's folder takes their name, and a former person's makes way."""
     layout, steps = draft.layout, draft.steps
+    _disown_namesakes(draft, model)
     moves = {}
     for member, folder in draft.folders.items():
         if person_of(folder.name) != member.person and folder not in steps.erase:
@@ -113,3 +123,17 @@ def _move_folders(draft: Draft) -> None:
         own = draft.folders.get(photo.owner)
         place = moves.get(own, own) if own else layout.gallery / folder_name(photo.owner.person)
         steps.put_in.append((stage / f"new-{number}", place / photo.path))
+
+
+def _disown_namesakes(draft: Draft, model: Model) -> None:
+    """Whoever takes a former person's name does not get their photos with it."""
+    renamed = [new for old, new in draft.effects.renamed if old.id != new.id]
+    for person in [*draft.effects.added, *renamed] if draft.running else ():
+        member, folder = draft.members.with_id(person.id), draft.stored_folders.get(person.id)
+        others = [each for owner, each in draft.folders.items() if owner is not member]
+        if not (member and folder and person in model.people) or folder in others:
+            continue
+        if compare([likeness_in(folder, model)], model)[1][0, model.people.index(person)]:
+            draft.vacated.append(folder)
+            if draft.folders.get(member) == folder:
+                del draft.folders[member]

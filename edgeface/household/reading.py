@@ -2,17 +2,26 @@
 
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
+import numpy as np
+
+from edgeface.errors import EdgefaceError
 from edgeface.gallery.collect import collect
-from edgeface.gallery.folders import scan_gallery
+from edgeface.gallery.folders import is_media, scan_gallery
 from edgeface.gallery.reader import Reader
 from edgeface.household.edits import Skipped
 from edgeface.household.members import Member, Members, vectors_of
-from edgeface.household.photos import STRANGERS
+from edgeface.household.photos import STRANGERS, files_in
 from edgeface.model.examples import Example
+from edgeface.model.matching import Likeness, feature_kind
+from edgeface.model.model import Model
 from edgeface.training.examples import examples_of, stranger_examples
+
+PHOTOS_TO_TELL = 5  # whose a folder is
 
 
 def read_examples(
@@ -44,6 +53,17 @@ def read_examples(
 
 def read_folder(members: Members, member: Member, folder: Path) -> list[Example]:
     return read_examples(members, member, {file.name: file for file in folder.iterdir()})[0]
+
+
+def likeness_in(folder: Path, model: Model) -> Likeness:
+    """Of whoever is alone in its first photos."""
+    files, found = islice(filter(is_media, files_in(folder)), PHOTOS_TO_TELL), list[Example]()
+    with suppress(EdgefaceError):
+        named = {f"{number}{file.suffix}": file for number, file in enumerate(files)}
+        found = read_examples(Members(model), Member(STRANGERS), named)[0] if named else []
+    photos = [each.origin.photo for each in found]
+    alone = [each for each in found if photos.count(each.origin.photo) == 1]
+    return Likeness(STRANGERS, feature_kind(model), vectors_of(alone) if alone else np.zeros(0))
 
 
 def at(example: Example, photo: str) -> Example:

@@ -19,10 +19,6 @@ NO_WEIGHTS = (
 def prepare_to_learn(draft: Draft) -> None:
     members = draft.members
     if not (members.people or members.pipeline.recipe.networks):
-        if draft.running is None and draft.layout.model.exists():
-            raise EdgefaceError(
-                f"The model {draft.layout.model} is damaged. Roll back, sync or restore it first."
-            )
         members.strictness = draft.first.strictness or members.strictness
         if weights.choose_recipe().networks:
             members.strangers.examples.clear()  # their features are of another kind

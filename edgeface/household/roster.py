@@ -5,7 +5,7 @@ from pathlib import Path
 
 from edgeface.history.history import History
 from edgeface.household.layout import Layout
-from edgeface.household.photos import STRANGERS, files_in, folders_in
+from edgeface.household.photos import STRANGERS, files_in, folder_name, folders_in
 from edgeface.household.words import counted
 from edgeface.model.manifest import Concern, Manifest, Origin, read_manifest
 from edgeface.model.person import Person
@@ -77,7 +77,8 @@ def read_roster(layout: Layout) -> Roster:
     others = {person.id: person for person in stored}
     for folder in layout.visits:
         others = {person.id: person for person in History(folder).people()} | others
-    unknown = sorted(others.keys() - {person.id for person in (*people, STRANGERS)})
+    known = {person.id for person in (*people, STRANGERS)} | known_next_door(layout)
+    unknown = sorted(others.keys() - known)
     theirs = tuple(origin for own in origins[len(people) :] for origin in own)
     return Roster(
         manifest,
@@ -87,10 +88,16 @@ def read_roster(layout: Layout) -> Roster:
     )
 
 
+def known_next_door(layout: Layout) -> set[str]:
+    """Ids of those whose photos and visits may lie among ours, and are another model's."""
+    manifests = [read_manifest(each.model) for each in layout.neighbours]
+    return {person.id for each in manifests if each for person in each.people}
+
+
 def as_lines(roster: Roster) -> list[str]:
     entries = [*roster.members, *roster.former, *[roster.strangers] * bool(roster.strangers.faces)]
-    width = max((len(entry.person.name) for entry in entries), default=0)
-    lines = [f"{entry.person.name:{width}}  {_remarks(entry)}" for entry in entries]
+    width = max((len(folder_name(entry.person)) for entry in entries), default=0)
+    lines = [f"{folder_name(entry.person):{width}}  {_remarks(entry)}" for entry in entries]
     nobody = "The door knows nobody yet. Add somebody: edgeface people add NAME PHOTO..."
     return [nobody] * (not roster.members) + lines
 

@@ -75,9 +75,12 @@ def teach(draft: Draft, member: Member, files: Mapping[str, Path]) -> bool:
     new = [each for each in found if each.origin.digest not in had]
     again = {each.origin.photo for each in found if each not in new}
     skipped += [Skipped(file=photo, reason="the door has it already") for photo in sorted(again)]
-    draft.effects.skipped += skipped
+    for each in skipped:  # by the owner's name for the file, which may be taken in the folder
+        name, slash, inside = each.file.partition("/")
+        given = files[name].name if name in files else name
+        draft.effects.skipped.append(Skipped(file=given + slash + inside, reason=each.reason))
     if new:
-        doubts.before_learning(draft, member, vectors_of(new))
+        doubts.before_learning(draft, member, new)
         draft.taught.append((member, vectors_of(new)))
         take_in(draft, member, new)
         photos = sorted({each.origin.photo for each in new})
@@ -111,6 +114,5 @@ def _with_free_names(draft: Draft, member: Member, wishes: Mapping[Path, str]) -
 def _nothing_usable(draft: Draft) -> EdgefaceError:
     reasons = [f"{each.file}: {each.reason}" for each in draft.effects.skipped]
     more = f"; and {len(reasons) - 5} more" * (len(reasons) > 5)
-    return EdgefaceError(
-        f"Nothing was changed, since no picture has a usable face ({'; '.join(reasons[:5])}{more})."
-    )
+    why = "; ".join(reasons[:5]) + more or "there is none"
+    return EdgefaceError(f"Nothing was changed, since no picture has a usable face ({why}).")

@@ -26,6 +26,7 @@ def who_changed(effects: Effects) -> str:
         "Renamed": ", ".join(f"{old.name} to {new.name}" for old, new in effects.renamed),
         "Merged": ", ".join(f"{old.name} into {new.name}" for old, new in effects.merged),
         "Kept, as added at the door": names(effects.kept),
+        "No longer among the known strangers": names(effects.not_strangers),
         "Left out, as removed at the door": names(effects.left_out),
     }
     return " ".join(f"{title}: {text}." for title, text in parts.items() if text)
@@ -42,6 +43,7 @@ def what_happened(effects: Effects) -> str:
         "Nothing was learnt.": effects.skipped and not effects.photos_learnt,
         f"The door would still not name {name} in most of these pictures.": effects.still_missed,
         f"Deleted {' and '.join(gone)}.": gone,
+        " ".join(each.text for each in effects.doubts if each.kind == "leaves-traces"): True,
         "The disk is too full to note this, so a sync could bring them back.": effects.may_return,
     }
     return " ".join(text for text, holds in sentences.items() if text and holds)
@@ -52,5 +54,5 @@ def what_removal_takes(effects: Effects) -> str:
         counted(effects.photos_deleted, "photo"),
         counted(effects.visits_deleted, "visit"),
     )
-    who = names(effects.removed) or "the known strangers"
-    return f"This erases {who} from every model on this machine, with {photos} and {visits}."
+    where = "every model on this machine" if effects.person else "this door's models"
+    return f"This erases {names(effects.removed)} from {where}, with {photos} and {visits}."

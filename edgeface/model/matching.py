@@ -38,7 +38,7 @@ def successors(before: Sequence[Likeness], after: Model) -> list[Person | None]:
     """For each of `before`, who they are in `after`. Only a merged person can be several."""
     by_key = {key: each for each in after.people for key in (*each.merged_keys, each.key) if key}
     found = [by_key.get(old.person.key) for old in before]
-    same_face, other_face = _compare(before, after)
+    same_face, other_face = compare(before, after)
     pairs = product(before, after.people)
     same_name = np.array([a.person.id == b.id for a, b in pairs], bool).reshape(same_face.shape)
     ranks = np.where(same_face > 0, 1 + same_face + SAME_NAME_BONUS * same_name, 0.0)
@@ -62,7 +62,7 @@ def feature_kind(model: Model) -> str:
     return f"{model.recipe.features}/{model.recipe.normalisation}"
 
 
-def _compare(before: Sequence[Likeness], after: Model) -> tuple[Array, Array]:
+def compare(before: Sequence[Likeness], after: Model) -> tuple[Array, Array]:
     """For each pair: by how much it is surely one face, if above 0, and whether surely two."""
     same = np.zeros((len(before), len(after.people)))
     other = same.astype(bool)
@@ -73,7 +73,10 @@ def _compare(before: Sequence[Likeness], after: Model) -> tuple[Array, Array]:
         if scale and templates is not None:
             mean = unit(old.examples.mean(axis=0))[None]
             same[row] = margins_over_crowd(mean, templates, scale) - scale.one_person_over_crowd
-            other[row] = templates @ mean[0] < scale.somebody_else
+            # A laptop's namesake must not be taken for somebody who was added at the door.
+            is_new = [old.person.added_here != each.added_here for each in after.people]
+            bars = np.where(is_new, scale.stranger_below, scale.somebody_else)
+            other[row] = templates @ mean[0] < bars
         else:
             named = [after.calibration.verdict(after.scores(each)).member for each in old.examples]
             same[row] = [named.count(column) / len(named) - 0.5 for column in range(same.shape[1])]

@@ -33,9 +33,12 @@ def short_hash(*parts: str) -> str:
 
 def former(person: Person, taken_ids: Collection[str]) -> Person:
     """How somebody whom the door no longer knows is called, once another has their name."""
+    stem, name = person.id[:50].rstrip("-"), person.name
+    if stem != person.id or len(name) > 50 or not any(map(str.isalnum, name)):
+        name = stem  # their folder's name must spell their id
     suffixes = itertools.chain(["former"], (f"former-{number}" for number in itertools.count(2)))
-    suffix = next(each for each in suffixes if f"{person.id[:50]}-{each}" not in taken_ids)
-    return Person(f"{person.id[:50]}-{suffix}", f"{person.name[:50]} ({suffix})")
+    suffix = next(each for each in suffixes if f"{stem}-{each}" not in taken_ids)
+    return Person(f"{stem}-{suffix}", f"{name} ({suffix})")
 
 
 def person_named(name: str) -> Person:

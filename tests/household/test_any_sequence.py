@@ -47,7 +47,7 @@ class Household(RuleBasedStateMachine):
         self.folder = Path(tempfile.mkdtemp())
         self.home = Home(self.folder)
         self.known, self.previous, self.saved = {}, None, None
-        self.removed = set()
+        self.removed, self.saved_removed = set(), set()
         self.visits, self.saved_visits = {}, {}  # whose face each stored visit of a member shows
         self.with_photos = set()
         self.sync(LAPTOPS[0], None)
@@ -84,6 +84,7 @@ class Household(RuleBasedStateMachine):
         content = laptop(**{name: face for face, name in people.items()})
         if self.happens(kill, Install(content=content, origin="sent")):
             self.take_over({face: Known(name) for face, name in people.items()})
+            self.removed -= self.known.keys()
 
     @precondition(lambda self: self.previous is not None)
     @rule(kill=KILLS)
@@ -138,6 +139,7 @@ class Household(RuleBasedStateMachine):
     def back_up(self):
         save_backup(self.folder / "door.zip", board_parts(self.home.config))
         self.saved, self.saved_visits = self.known, dict(self.visits)
+        self.saved_removed = set(self.removed)
 
     @precondition(lambda self: self.saved is not None)
     @rule(bring_back=st.booleans(), kill=KILLS)
@@ -156,7 +158,7 @@ class Household(RuleBasedStateMachine):
         self.take_over(self.saved, asked if bring_back else ())
         if died:
             self.previous = None  # one of two, and not worth telling which
-        gone = self.removed - self.known.keys()
+        gone = self.removed = (self.removed | self.saved_removed) - self.known.keys()
         self.visits |= {key: face for key, face in self.saved_visits.items() if face not in gone}
 
     @invariant()

@@ -59,7 +59,8 @@ def test_only_new_photos_of_a_face_count_as_added(home):
     (broken := home.folder / "broken.jpg").write_bytes(b"\xff\xd8")
     before = home.stored()
     done = home.change(Add(who=CORA, files=[*home.photos(2, [5]), note, broken]))
-    assert done.photos_learnt == 0 and len(done.skipped) == 3 and home.stored() == before
+    assert done.photos_learnt == 0 and home.stored() == before
+    assert {each.file for each in done.skipped} == {"IMG_25.jpg", note.name, broken.name}
     with pytest.raises(EdgefaceError, match=r"no picture has a usable face.*broken.jpg"):
         home.change(Add(who=Who(name="Desmond"), files=[broken]))
 

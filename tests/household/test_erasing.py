@@ -7,7 +7,18 @@ from contextlib import suppress
 
 import pytest
 
-from edgeface.household.edits import EVERY_DOUBT, DeleteVisits, Remove, RollBack, Who
+from edgeface.control.board import household_of
+from edgeface.errors import EdgefaceError
+from edgeface.household.edits import (
+    EVERY_DOUBT,
+    DeleteVisits,
+    EraseFormer,
+    Remove,
+    Rename,
+    RollBack,
+    Who,
+)
+from edgeface.household.roster import read_roster
 from edgeface.model.file import load_model
 from edgeface.model.weights import cache_folder
 from lab.rig import scenes
@@ -40,7 +51,7 @@ def test_nothing_of_them_is_left_on_the_board(tmp_path, shared):
     done = home.change(BEN)
     stored = home.stored()
     assert not any(each in stored.lower() for each in (b"benedict", b"benny", b"benji"))
-    assert face not in stored and not cached.exists() and done.visits_deleted == 3
+    assert face not in stored and not cached.exists() and done.visits_deleted == 4
     assert (home.visitors(), back.visitors()) == ([None, "Cordelia"], ["Cordelia"])
     assert (side.names(), side.visitors()) == (["Cordelia"], ["Cordelia"])
     assert len(list(home.state.rglob("*.jpg"))) == 4 + 5  # those visits, and Ada's older photos
@@ -54,6 +65,74 @@ def test_a_namesake_at_another_door_stays(home):
     side.sync(laptop(Benedict=3))
     home.change(BEN)
     assert side.names() == ["Benedict"]
+
+
+def test_another_door_is_reached_whatever_it_calls_them_and_however_it_is_set_up(home):
+    Home(home.folder, "door-new.yaml", device="new", model="not-made-yet/model.edgeface")
+    blind = Home(home.folder, "door-blind.yaml", device="blind", model="blind/model.edgeface")
+    side = Home(home.folder, "door-side.yaml", device="side", model="state/side.edgeface")
+    blind.layout.folder.mkdir()
+    blind.sync(laptop(Adaline=0))
+    side.sync(laptop(Adaline=0, Benedict=1))
+    blind.visit(1), blind.visit(3)
+    side.config.write_text("model: state/side.edgeface\ndevice: side\nmisspelt: 1\n")
+    assert home.change(BEN).visits_deleted == 1
+    assert (side.names(), blind.visitors()) == (["Adaline"], [None])
+
+
+def test_a_member_of_the_door_beside_it_is_not_taken_for_a_former_one(home):
+    side = Home(home.folder, "door-side.yaml", device="side", model="state/side.edgeface")
+    side.sync(laptop(Adaline=0))
+    side.add("Cordelia", 2)
+    side.visit(2)
+    home.change(EraseFormer())
+    assert (
+        home.folders() == ["Cordelia"] and not read_roster(household_of(home.config).layout).former
+    )
+    assert home.change(Remove(who=Who(name="Cordelia"))).photos_deleted == 3
+    assert side.names() == ["Adaline"]
+
+
+def test_a_folder_under_another_name_goes_only_if_it_is_surely_theirs(home):
+    folder = scenes.write_gallery(home.layout.gallery, {"Desmond": 3}) / "Desmond"
+    shutil.copy(home.photos(1)[0], folder / "0 with his brother's face.jpg")
+    for photo in sorted(folder.iterdir())[1:3]:
+        photo.write_bytes(b"")
+    home.change(BEN)
+    assert home.folders() == ["Desmond"]
+
+
+def test_their_face_goes_from_among_the_known_strangers_too(home):
+    home.add("strangers", 1, agreed=EVERY_DOUBT)
+    home.add("strangers", 3)
+    home.sync(laptop(Adaline=0, Benedict=1, Cordelia=2))
+    home.change(BEN)
+    models = home.model, load_model(home.layout.previous)
+    assert [len(each.examples) - len(each.people) for each in models] == [3, 3]
+    assert len(list(home.layout.gallery.rglob("*.jpg"))) == 3
+    home.change(Remove(who=Who(name="strangers")))
+    assert len(load_model(home.layout.previous).examples) == 1
+
+
+def test_nobody_is_reported_removed_from_a_damaged_model_which_a_door_may_still_run(home):
+    home.sync(laptop(Adaline=0, Benedict=1, Cordelia=2))
+    home.add("Desmond", 3)
+    content = bytearray(home.layout.model.read_bytes())
+    content[len(content) // 2] ^= 1
+    home.layout.model.write_bytes(content)
+    for edit in (BEN, EraseFormer(), Rename(who=BEN.who, name="Ben")):
+        with pytest.raises(EdgefaceError, match=r"Nothing was changed.*damaged"):
+            home.change(edit)
+    assert [each.name for each in home.change(RollBack()).kept] == ["Desmond"]
+    assert (home.sees(1), home.sees(3)) == ("Benedict", "Desmond")
+
+
+def test_a_name_that_only_has_the_same_id_removes_nobody(home):
+    home.change(Rename(who=BEN.who, name="李明"))
+    with pytest.raises(EdgefaceError, match="The door knows 李明"):
+        home.change(Remove(who=Who(name="黎明")))
+    home.change(Remove(who=Who(name="li-ming")))
+    assert home.names() == ["Adaline"]
 
 
 @pytest.fixture
