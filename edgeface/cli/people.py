@@ -31,7 +31,9 @@ def people(
         return
     from edgeface.household.roster import as_lines, read_roster
 
-    roster = read_roster(_household(context, config).settled())
+    roster = read_roster(layout := _household(context, config).settled())
+    if not roster.manifest and layout.model.exists():
+        raise EdgefaceError(f"{layout.model} is damaged, or can be read only with sudo.")
     print(json.dumps(roster.as_json()) if as_json else "\n".join(map(printable, as_lines(roster))))
 
 

@@ -143,8 +143,8 @@ def _is_theirs(folder: Path, named: Person, person: Person, model: Model | None)
         return named.id == person.id
     [same], [other] = compare([likeness_in(folder, model)], model)
     row = model.people.index(person)
-    if same.max() > 0:
-        return bool(same[row] == same.max())
+    if (same > 0).any():  # a second name must not take the first one's photos with it
+        return bool(same[row] > 0 and (named.id == person.id or (same > 0).sum() == 1))
     return named.id == person.id or (named.id in person.former_ids and not other[row])
 
 

@@ -28,6 +28,7 @@ from edgeface.household.undo import keep_inverse
 from edgeface.household.upgrade import upgrade
 from edgeface.model.file import model_at
 from edgeface.model.matching import likenesses, successors
+from edgeface.model.person import Person
 
 ERASURES = Remove, EraseFormer
 AS_USUAL = Tune()
@@ -117,14 +118,9 @@ class Household:
         """This one last, so that a removal that is cut off can be asked for again."""
         _require_consent(effects := self.preview(edit), agreed)
         removals = [(replace(self, neighbours=()), edit)]
-        if gone := effects.person:
-            models = map(model_at, (self.layout.model, self.layout.previous))
-            face = [each for model in models for each in likenesses(model) if each.person == gone]
-            for neighbour in self.neighbours:
-                model = model_at(neighbour.layout.model)
-                person = successors(face[:1], model)[0] if face and model else None
-                if person or not (face and model and gone.id in {one.id for one in model.people}):
-                    removals.insert(0, (neighbour, Remove(who=Who(name=(person or gone).name))))
+        for neighbour in self.neighbours:
+            if effects.person and (there := self._next_door(effects.person, neighbour.layout)):
+                removals.insert(0, (neighbour, Remove(who=Who(name=there.name))))
         done = []
         for household, removal in removals:
             with suppress(Outdated):  # it has nothing, or only what it shares with another
@@ -136,6 +132,16 @@ class Household:
         effects.running_at = [device for each in reversed(done) for device in each.running_at]
         effects.may_return = any(each.may_return for each in done)
         return effects
+
+    def _next_door(self, person: Person, neighbour: Layout) -> Person | None:
+        """Who they are there. None if that door has only a namesake."""
+        theirs = model_at(neighbour.model)
+        for ours in map(model_at, (self.layout.model, self.layout.previous)):
+            if ours and theirs and person in ours.people:
+                # Everybody at once, so that a second name is not taken for the first.
+                found = successors(likenesses(ours), theirs)[ours.people.index(person)]
+                return found or (None if person.id in {p.id for p in theirs.people} else person)
+        return person
 
     def _upgrade(self) -> None:
         """If it fails it is tried again next time, so that it blocks no removal and no restore."""

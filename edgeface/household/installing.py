@@ -178,12 +178,8 @@ def _salvage_door_s_people(draft: Draft, new: Members) -> None:
     """From a damaged model's list, to be learnt again from their photos."""
     manifest = read_manifest(draft.layout.model)
     for person in manifest.people if manifest else ():
-        folder = draft.stored_folders.get(person.id)
-        if (
-            person.added_here
-            and folder
-            and not (new.with_key(person.key) or new.with_id(person.id))
-        ):
+        is_in_file = new.with_key(person.key) or new.with_id(person.id)
+        if person.added_here and not is_in_file and (folder := draft.stored_folders.get(person.id)):
             draft.members.people.append(member := Member(person))
             draft.folders[member] = folder
 

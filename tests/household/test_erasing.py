@@ -102,6 +102,18 @@ def test_a_folder_under_another_name_goes_only_if_it_is_surely_theirs(home):
     assert home.folders() == ["Desmond"]
 
 
+def test_removing_a_second_name_leaves_the_first_whole_at_every_door(home):
+    side = Home(home.folder, "door-side.yaml", device="side", model="side/model.edgeface")
+    side.layout.folder.mkdir()
+    side.sync(laptop(Benedict=1))
+    home.add("Dad", 1, agreed=EVERY_DOUBT)
+    (older := home.state / "gallery.before-2026-12-31_120000/Benedict").mkdir(parents=True)
+    for photo in home.photos(1):
+        shutil.copy(photo, older)
+    assert home.change(Remove(who=Who(name="Dad"))).photos_deleted == 3
+    assert side.names() == ["Benedict"] and home.sees(1) == "Benedict" and older.exists()
+
+
 def test_their_face_goes_from_among_the_known_strangers_too(home):
     home.add("strangers", 1, agreed=EVERY_DOUBT)
     home.add("strangers", 3)
