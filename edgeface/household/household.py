@@ -4,7 +4,7 @@ import os
 import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from edgeface.errors import EdgefaceError
 from edgeface.files import as_owner_of, locked
@@ -28,6 +28,7 @@ from edgeface.household.undo import keep_inverse
 from edgeface.household.upgrade import upgrade
 from edgeface.model.file import model_at
 from edgeface.model.matching import likenesses, successors
+from edgeface.model.person import Person
 
 ERASURES = Remove, EraseFormer
 AS_USUAL = Tune()
@@ -66,7 +67,7 @@ class Household:
     def change(self, *edits: Edit, agreed: Collection[str] = (), undoable: bool = False) -> Effects:
         """Raises Doubtful unless each doubt's id or kind is `agreed`."""
         if self.neighbours and isinstance(edits[0], Remove):
-            self._remove_next_door(edits[0], agreed)
+            return self._remove_at_every_door(edits[0], agreed)
         with self._turn():
             plan = self._plan(edits)
             _require_consent(plan.draft.effects, agreed)
@@ -84,7 +85,8 @@ class Household:
         return make_plan(draft)
 
     def _apply(self, plan: Plan, undoable: bool = False) -> None:
-        draft, layout, change = plan.draft, self.layout, Transaction(self.layout)
+        draft, layout = plan.draft, self.layout
+        change = Transaction(layout, draft.steps)
         for history in draft.histories if plan.model else ():  # it must know whom its visits are of
             follow_model(history, layout)
         for cache in draft.caches:
@@ -96,7 +98,7 @@ class Household:
             if undoable:
                 with as_owner_of(layout.folder):
                     draft.effects.undo = keep_inverse(draft)
-            change.stage_steps(draft.steps)
+            change.stage_steps()
             draft.effects.running_at = self.handover(change.commit, draft.effects.model)
         except Refused as refusal:
             change.take_back()
@@ -112,19 +114,41 @@ class Household:
             effects.running_at = self.handover(full_disk.in_place(plan), effects.model)
             full_disk.make_room(plan)  # a visit may have ended meanwhile
 
-    def _remove_next_door(self, edit: Remove, agreed: Collection[str]) -> None:
-        """First, so that a removal that is cut off can be asked for again."""
+    def _remove_at_every_door(self, edit: Remove, agreed: Collection[str]) -> Effects:
+        """This one last, so that a removal that is cut off can be asked for again."""
         _require_consent(effects := self.preview(edit), agreed)
-        if not (gone := effects.person):
-            return
-        face = [each for each in likenesses(model_at(self.layout.model)) if each.person == gone]
+        removals = [(replace(self, neighbours=()), edit)]
         for neighbour in self.neighbours:
-            model = model_at(neighbour.layout.model)
-            person = successors(face, model)[0] if face and model else None
-            is_namesake = model and any(each.id == gone.id for each in model.people)
-            if person or not is_namesake:
-                with suppress(Outdated):
-                    neighbour.change(Remove(who=Who(name=(person or gone).name)), agreed=agreed)
+            if effects.person and (there := self._next_door(effects.person, neighbour.layout)):
+                removals.insert(0, (neighbour, Remove(who=Who(name=there.name))))
+        done = []
+        for household, removal in removals:
+            with suppress(Outdated):  # it has nothing, or only what it shares with another
+                done.append(household.change(removal, agreed=agreed))
+        if not done:
+            raise Outdated(f"The door no longer knows {edit.who.name}.")
+        effects.photos_deleted = sum(each.photos_deleted for each in done)
+        effects.visits_deleted = sum(each.visits_deleted for each in done)
+        effects.running_at = [device for each in reversed(done) for device in each.running_at]
+        effects.may_return = any(each.may_return for each in done)
+        return effects
+
+    def _next_door(self, person: Person, neighbour: Layout) -> Person | None:
+        """Who they are there. None if that door has only a namesake."""
+        theirs = model_at(neighbour.model)
+        for ours in map(model_at, (self.layout.model, self.layout.previous)):
+            if ours and theirs and person in ours.people:
+                # Everybody at once, so that a second name is not taken for the first.
+                found = successors(likenesses(ours), theirs)[ours.people.index(person)]
+                return found or (None if person.id in {p.id for p in theirs.people} else person)
+        return person
+
+    def _upgrade(self) -> None:
+        """If it fails it is tried again next time, so that it blocks no removal and no restore."""
+        with suppress(OSError, EdgefaceError):
+            (draft := Draft(self.layout, self.first)).require_a_sound_model()
+            upgrade(draft)
+            self._apply(make_plan(draft))
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -138,9 +162,7 @@ class Household:
                 with as_owner_of(layout.folder):
                     forget_expired(layout)
                 if layout.older_page_state:
-                    with suppress(OSError):  # a full disk must not keep anybody from being erased
-                        upgrade(draft := Draft(layout, self.first))
-                        self._apply(make_plan(draft))
+                    self._upgrade()
                 yield
         except OSError as error:
             raise EdgefaceError(_explained(error, layout)) from error
@@ -155,7 +177,12 @@ def _require_consent(effects: Effects, agreed: Collection[str]) -> None:
 
 def _explained(error: OSError, layout: Layout) -> str:
     if isinstance(error, PermissionError):
-        return f"Cannot write to {layout.folder}. Run this with sudo."
+        if not os.access(layout.folder, os.W_OK):
+            return f"Cannot write to {layout.folder}. Run this with sudo."
+        return (
+            f"Nothing was changed: the owner of {layout.folder} may not use {error.filename}. Give"
+            " it to them, with `sudo chown -R`."
+        )
     if not os.path.isdir(layout.folder):  # noqa: PTH112
         return f"There is no folder {layout.folder}. Run scripts/install first, or give --model."
     return (

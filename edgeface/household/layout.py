@@ -10,6 +10,7 @@ class Layout:
     model: Path
     visits: tuple[Path, ...] = ()  # the folders of the doors that run this model
     devices: tuple[str, ...] = ()  # and their names
+    neighbours: tuple["Layout", ...] = ()  # of the board's other models
 
     @property
     def folder(self) -> Path:
@@ -27,6 +28,11 @@ class Layout:
     @property
     def gallery(self) -> Path:
         return self.folder / "gallery"
+
+    @property
+    def stage(self) -> Path:
+        """For photos on their way. The gallery may be on another disk, and several models' own."""
+        return self.gallery / self.draft("stage").name
 
     @property
     def older_galleries(self) -> list[Path]:

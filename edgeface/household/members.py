@@ -1,27 +1,26 @@
 """A model taken apart into its people, so that they can be changed, and put together again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from edgeface.household.photos import STRANGERS
 from edgeface.media.types import Array
-from edgeface.model.decision import NEVER_NAMED
 from edgeface.model.examples import Example, Examples
+from edgeface.model.guard import margins_over_crowd
 from edgeface.model.model import Model
 from edgeface.model.person import Person
 from edgeface.model.verifiers import Svm
 from edgeface.training.examples import samples_of
 from edgeface.training.train import fit_model
+from edgeface.vision.features import unit
 
 
 @dataclass(eq=False)
 class Member:
     person: Person
     examples: list[Example] = field(default_factory=list)
-    # A format 1 or 2 model no longer has the faces that raised a threshold by this much.
-    raised_by: float = 0.0
 
     @property
     def digests(self) -> set[str]:
@@ -39,7 +38,7 @@ class Members:
         self.base, self.pipeline, self.strictness = base, base.pipeline, base.strictness
         count = len(base.people)
         self.people = [
-            Member(person, list(base.examples[row]) if base.examples else [], _raised(base, row))
+            Member(person, list(base.examples[row]) if base.examples else [])
             for row, person in enumerate(base.people)
         ]
         self.strangers = Member(STRANGERS, [each for own in base.examples[count:] for each in own])
@@ -90,19 +89,32 @@ class Members:
             groups.setdefault(example.origin.recording or example, []).append(example)
         return list(map(tuple, groups.values()))
 
+    def strangers_like(self, member: Member) -> list[Example]:
+        """Those known strangers who surely have this member's face."""
+        groups, scale = self.each_stranger(), self.pipeline.recipe.scale
+        if member.person == STRANGERS:
+            return self.strangers.examples
+        length = self.pipeline.recipe.embedder.length
+        if not (groups and scale and {e.vectors.shape[1] for e in member.examples} == {length}):
+            return []
+        means = unit(np.array([vectors_of(own).mean(axis=0) for own in (member.examples, *groups)]))
+        is_same = margins_over_crowd(means[:1], means[1:], scale)[0] >= scale.one_person_over_crowd
+        return [each for row in np.flatnonzero(is_same) for each in groups[row]]
+
     def _refitted(self, examples: tuple[Examples, ...]) -> Model:
         people = [member.person for member in self.people]
         model = fit_model(self.pipeline, samples_of(people, examples), self.strictness)[0]
         counts = tuple(sum(map(_face_count, member.examples)) for member in self.people)
         model = replace(model, examples=examples, face_counts=counts)
         if scale := model.recipe.scale:
-            floors = [scale.accept[self.strictness] + member.raised_by for member in self.people]
+            raised = [max(each.origin.raised_by for each in own) for own in examples[: len(people)]]
+            floors = scale.accept[self.strictness] + np.array(raised)
             accept = model.calibration.accept
             accept[: len(people)] = np.maximum(accept[: len(people)], floors)
         return model
 
 
-def vectors_of(examples: list[Example] | Examples) -> Array:
+def vectors_of(examples: Sequence[Example]) -> Array:
     return np.concatenate([each.vectors for each in examples], dtype=np.float32)
 
 
@@ -112,11 +124,3 @@ def _face_count(example: Example) -> int:
 
 def _ids(examples: tuple[Examples, ...]) -> list[list[int]]:
     return [list(map(id, own)) for own in examples if own]
-
-
-def _raised(model: Model, row: int) -> float:
-    scale, accept = model.recipe.scale, float(model.calibration.accept[row])
-    is_older = model.examples and any(not each.origin.digest for each in model.examples[row])
-    if scale and is_older and accept < NEVER_NAMED:
-        return accept - scale.accept[model.strictness]
-    return 0.0
