@@ -29,7 +29,11 @@ def measure(report: Report, work: Path, repeats: int, sizes: tuple[int, ...] = (
         shutil.rmtree(door := work / "edited", ignore_errors=True)
         door.mkdir()
         model, config = door / "model.edgeface", door / "config.yaml"
-        config.write_text(json.dumps({"model": model.name, "source": "/dev/no-camera"}))
+        config.write_text(
+            json.dumps(
+                {"model": model.name, "source": "/dev/no-camera", "visits": {"enabled": True}}
+            )
+        )
         _elapsed_s("train", gallery, "-o", model)
         edits = ("add", "New", newcomer), ("rename", "New", "Newer"), ("remove", "Newer")
         times_s = defaultdict(list)
