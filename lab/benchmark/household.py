@@ -46,7 +46,7 @@ def measure(report: Report, work: Path, repeats: int, sizes: tuple[int, ...] = (
         for name, limit_s in LIMITS_S.items():
             what, took_s = f"With {members} members: {name}", median(times_s[name])
             report.target(what, took_s, " s", at_most=limit_s)
-        report.target(f"With {members} members: train again", median(times_s["train"]), " s")
+        report.target(f"With {members} members: train afresh", median(times_s["train"]), " s")
 
 
 def _write_gallery(folder: Path, members: int) -> None:
