@@ -26,7 +26,7 @@ class Awaited(Source):
         if self._source:
             self._source.may_idle = self.may_idle
             return self._source.read(timeout_s)
-        if time.monotonic() < self._retry_s:
+        if not self.connected or time.monotonic() < self._retry_s:
             time.sleep(timeout_s)
             return None
         try:
@@ -35,7 +35,24 @@ class Awaited(Source):
             self._retry_s = time.monotonic() + RETRY_S
             raise CameraFault("missing", str(error)) from None
         self.live = self._source.live
+        self._source.connect()
         return None
+
+    def disconnect(self) -> None:
+        super().disconnect()
+        if self._source:
+            self._source.disconnect()
+
+    def connect(self) -> None:
+        super().connect()
+        self._retry_s = 0.0
+        if self._source:
+            self._source.connect()
+
+    def retry(self) -> None:
+        self._retry_s = 0.0
+        if self._source:
+            self._source.retry()
 
     def close(self) -> None:
         if self._source:

@@ -13,13 +13,21 @@ from edgeface.errors import EdgefaceError
 from edgeface.media.frame import Frame
 from edgeface.media.types import Array, Image
 from edgeface.sources.settings import CameraSettings
-from edgeface.sources.source import CameraFault, Flow, LoginRefused, Source, as_mounted
+from edgeface.sources.source import (
+    CameraFault,
+    Disconnected,
+    Flow,
+    LoginRefused,
+    Source,
+    as_mounted,
+)
 
 STALL_S = 5.0  # this long without a picture is a fault
 HUNG_S = 60.0  # a driver that ignores its own timeouts is cured only by a new process
 MAX_AGE_S = 1.0  # unread for longer, a frame is dropped
 REPLAY_AGE_S = 2.5  # until it is this old, a replayed frame waits for its reader
 FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.25, 5.0
+WAKING_S = 10.0  # after `connect`, the pauses do not grow: a camera on a battery is starting up
 # Some makes lock an account for half an hour after about five refusals. These make three.
 LOGIN_PAUSES_S = (60.0, 900.0)
 LONGEST_FROZEN_S = 300.0
@@ -41,7 +49,8 @@ class Picture(NamedTuple):
 
 
 class Driver(ABC):
-    may_idle = False  # both as of a Source
+    may_idle = False  # these three as of a Source
+    connected = True
     flow = Flow()
 
     @abstractmethod
@@ -91,12 +100,12 @@ class LiveSource(Source):
         self._changed = threading.Condition()
         self._newest: Frame | None = None
         self._fault: Exception | None = None
-        self._flowing = False
+        self._flowing = self._closed = False
         self._repeats = Repeats(camera.frozen_s)
+        self._refusal: LoginRefused | None = None  # if that is how the last attempt ended
         self._refusals = 0
-        self._closed = threading.Event()
+        self._due_s = self._connected_s = float("-inf")  # of the next attempt, and of `connect`
         self._thread = threading.Thread(target=self._keep_reading, name="camera", daemon=True)
-        self._thread.start()
 
     @property
     def flow(self) -> Flow:
@@ -104,6 +113,7 @@ class LiveSource(Source):
 
     def read(self, timeout_s: float) -> Frame | None:
         with self._changed:
+            self._start()
             self._changed.wait_for(lambda: self._newest or self._fault, timeout_s)
             now_s = time.monotonic()
             if self._fault:
@@ -113,7 +123,7 @@ class LiveSource(Source):
             if self._flowing and now_s - self._heard_s > STALL_S:
                 self._flowing = False
                 raise self._stalled()
-            if now_s - self._heard_s > HUNG_S:
+            if self.connected and now_s - max(self._heard_s, self._due_s) > HUNG_S:
                 raise EdgefaceError(f"The driver of the camera {self._name} hangs. Restart.")
             frame, self._newest = self._newest, None
             self._changed.notify_all()
@@ -121,48 +131,80 @@ class LiveSource(Source):
                 return None
         return as_mounted(frame, self._camera)
 
-    def close(self) -> None:
-        self._closed.set()
+    def disconnect(self) -> None:
         with self._changed:
-            self._newest = None
+            self.connected = self._driver.connected = self._flowing = False
+            self._newest = self._fault = None
             self._changed.notify_all()
-        self._thread.join(timeout=2.0)
+
+    def connect(self) -> None:
+        with self._changed:
+            self._connected_s = now_s = time.monotonic()
+            if self._refusal and now_s < self._due_s:
+                self._fault = self._refusal  # or the reader would not learn why nothing comes
+            else:
+                self._due_s = now_s
+            self.connected = self._driver.connected = True
+            self._start()
+            self._changed.notify_all()
+
+    def retry(self) -> None:
+        with self._changed:
+            self._due_s = min(self._due_s, time.monotonic())
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        self._closed = True
+        self.disconnect()
+        if self._thread.ident:
+            self._thread.join(timeout=2.0)
+
+    def _start(self) -> None:
+        if self.connected and not self._thread.ident:
+            self._heard_s = time.monotonic()
+            self._thread.start()
 
     def _keep_reading(self) -> None:
         pause_s = FIRST_PAUSE_S
-        while not self._closed.is_set():
+        while self._wait_until_due():
             opened_s = self._heard_s = time.monotonic()
             try:
                 with closing(self._driver.pictures()) as pictures:
                     self._relay(pictures)
-            except LoginRefused as fault:
-                self._fail(fault)
-                self._pause(LOGIN_PAUSES_S[min(self._refusals, len(LOGIN_PAUSES_S) - 1)])
-                self._refusals += 1
-            except CameraFault as fault:
-                self._fail(fault)
-                if fault.state == "frozen":  # it has waited already, and while it was watching
-                    pause_s = FIRST_PAUSE_S
+            except Disconnected:
+                continue
+            except CameraFault as error:
+                fault = error
             except (cv2.error, OSError):  # their text can hold the stream's URL
-                self._fail(CameraFault("missing", f"The camera {self._name} failed while reading."))
+                fault = CameraFault("missing", f"The camera {self._name} failed while reading.")
             except Exception as bug:
-                self._fail(bug)
+                with self._changed:
+                    self._fault = bug
+                    self._changed.notify_all()
                 return
-            if time.monotonic() - opened_s > 2 * LONGEST_PAUSE_S:
+            now_s = time.monotonic()
+            has_waited = fault.state == "frozen" or now_s - opened_s > 2 * LONGEST_PAUSE_S
+            if has_waited or now_s - self._connected_s < WAKING_S:
                 pause_s = FIRST_PAUSE_S
-            self._closed.wait(pause_s)
+            self._fail(fault, pause_s)
             pause_s = min(2 * pause_s, LONGEST_PAUSE_S)
 
-    def _pause(self, pause_s: float) -> None:
-        self._heard_s = time.monotonic() + pause_s  # this silence is ours, and no hang
-        self._closed.wait(pause_s)
+    def _wait_until_due(self) -> bool:
+        """False once the source is closed."""
+        with self._changed:
+            while not self._closed:
+                early_s = self._due_s - time.monotonic()
+                if self.connected and early_s <= 0:
+                    return True
+                self._changed.wait(early_s if self.connected else None)
+        return False
 
     def _relay(self, pictures: Generator[Picture | None, None, None]) -> None:
         self._repeats.reopened()
         for number, picture in enumerate(pictures):
             now_s = time.monotonic()
-            if self._closed.is_set():
-                return
+            if not self.connected:
+                raise Disconnected
             if number and now_s - self._heard_s > STALL_S:
                 raise self._stalled()  # what comes now was buffered before the gap
             self._heard_s, self._refusals = now_s, 0
@@ -180,6 +222,8 @@ class LiveSource(Source):
         self._shown_s = max(self._shown_s, picture.arrived_s)
         picture.frame.time_s = self._shown_s - self._started_s
         with self._changed:
+            if not self.connected:
+                return
             self._newest, self._flowing, self._offered_s = picture.frame, True, time.monotonic()
             self._changed.notify_all()
             if picture.replayed:
@@ -190,7 +234,17 @@ class LiveSource(Source):
     def _stalled(self) -> CameraFault:
         return CameraFault("stalled", f"The camera {self._name} has stopped sending pictures.")
 
-    def _fail(self, fault: Exception) -> None:
+    def _fail(self, fault: CameraFault, pause_s: float) -> None:
+        fault = fault.with_traceback(None)  # which would keep the decoder and its packets in memory
         with self._changed:
-            self._fault, self._newest, self._flowing = fault, None, False
+            self._refusal = fault if isinstance(fault, LoginRefused) else None
+            if self._refusal:
+                pause_s = self._login_pause_s()
+                self._refusals += 1
+            self._due_s = time.monotonic() + pause_s
+            self._newest, self._flowing = None, False
+            self._fault = fault if self.connected else None
             self._changed.notify_all()
+
+    def _login_pause_s(self) -> float:
+        return LOGIN_PAUSES_S[min(self._refusals, len(LOGIN_PAUSES_S) - 1)]

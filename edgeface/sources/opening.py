@@ -3,7 +3,7 @@
 import errno
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 import av
@@ -14,7 +14,7 @@ from edgeface.errors import EdgefaceError
 from edgeface.media.video import Video
 from edgeface.sources.challenge import answer_to_a_stranger, unknown_digest
 from edgeface.sources.live import STALL_S
-from edgeface.sources.source import CameraFault, LoginRefused
+from edgeface.sources.source import CameraFault, Disconnected, LoginRefused
 
 OPEN_S = 15.0
 OPEN_UDP_S = 10.0  # both tries must end before the driver counts as hung
@@ -49,7 +49,9 @@ class Unreachable(CameraFault):
 class Opener:
     """Raises CameraFault, whose text never holds more of the URL than its host."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, is_wanted: Callable[[], bool]) -> None:
+        self._is_wanted = is_wanted
+        self._udp_first = self._tried_udp_last = False
         scheme, _, rest = url.partition("://")
         self._url = f"{scheme.lower()}://{rest}"
         self.name = f"The camera {shown(self._url)}"
@@ -62,18 +64,31 @@ class Opener:
 
     def open(self) -> Video:
         self.check_login()
+        first, second = (self._udp, self._tcp) if self._udp_first else (self._tcp, self._udp)
         try:
-            return self._video(OPEN_S)
+            return first()
         except (LoginRefused, Unreachable):
             raise
-        except CameraFault as over_tcp:
+        except CameraFault as fault:
             if not self._url.startswith("rtsp://"):
                 raise
             # FFmpeg changes to UDP by itself only if TCP is refused with the proper status.
             try:
-                return self._video(OPEN_UDP_S, **OVER_UDP)
-            except CameraFault as over_udp:
-                raise over_udp if isinstance(over_udp, LoginRefused) else over_tcp from None
+                return second()
+            except CameraFault as other:
+                raise other if isinstance(other, LoginRefused) else fault from None
+
+    def ended(self, on_purpose: bool) -> None:
+        """A way that did not fail is the quickest to open again. Otherwise TCP, which loses less."""
+        self._udp_first = on_purpose and self._tried_udp_last
+
+    def _tcp(self) -> Video:
+        self._tried_udp_last = False
+        return self._video(OPEN_S)
+
+    def _udp(self) -> Video:
+        self._tried_udp_last = True
+        return self._video(OPEN_UDP_S, **OVER_UDP)
 
     def open_again(self, container_format: str) -> Video:
         """For the next picture of an address that gives one a request."""
@@ -125,6 +140,7 @@ class Opener:
     def _container(
         self, timeout_s: float, container_format: str | None, **options: str
     ) -> InputContainer:
+        self._check_wanted()
         return av.open(
             self._url,
             "r",
@@ -133,6 +149,10 @@ class Opener:
             timeout=(timeout_s, STALL_S),
             metadata_errors="ignore",
         )
+
+    def _check_wanted(self) -> None:
+        if not self._is_wanted():
+            raise Disconnected
 
     @contextmanager
     def _faults_named(self, timeout_s: float) -> Iterator[None]:
@@ -146,7 +166,7 @@ class Opener:
             raise self._fault(error, time.monotonic() - began_s >= timeout_s) from None
 
     def _refusal(self) -> LoginRefused:
-        if digest := unknown_digest(answer_to_a_stranger(self._url)):
+        if digest := self._is_wanted() and unknown_digest(answer_to_a_stranger(self._url)):
             return LoginRefused(
                 f"{self.name} wants a login with {digest}, and edgeface can only use MD5. In the"
                 " camera's settings, set the digest algorithm to MD5 alone, then restart edgeface."
@@ -157,6 +177,7 @@ class Opener:
         )
 
     def _fault(self, error: av.FFmpegError, took_too_long: bool) -> CameraFault:
+        self._check_wanted()
         if isinstance(error, av.HTTPNotFoundError):
             return Unreachable(f"{self.name} has no stream at that path. Check the end of its URL.")
         if took_too_long or isinstance(error, av.ExitError):  # RTSP calls this invalid data

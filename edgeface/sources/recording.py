@@ -34,6 +34,7 @@ class RecordedSource(Source):
         self._camera, self._realtime = camera, realtime
         self._idle_decoder: IdleDecoder | None = None
         self._started_s: float | None = None
+        self._connected_s = float("-inf")
         self._frames = self._photos(path) if path.is_dir() else self._video(path)
         self._first = next(filter(None, self._frames), None)  # to refuse a bad file at once
         if self._first is None:
@@ -44,6 +45,26 @@ class RecordedSource(Source):
         return self._idle_decoder.flow if self._idle_decoder else Flow()
 
     def read(self, timeout_s: float) -> Frame | None:
+        if not (self.connected or self._realtime):
+            time.sleep(timeout_s)  # its clock stands still
+            return None
+        deadline_s = time.monotonic() + timeout_s
+        while frame := self._next(deadline_s - time.monotonic()):
+            if self.connected and frame.time_s >= self._connected_s:
+                return frame
+            if time.monotonic() >= deadline_s:
+                break
+        return None
+
+    def connect(self) -> None:
+        if not self.connected:
+            self._connected_s = self._now_s()
+        super().connect()
+
+    def close(self) -> None:
+        self._frames.close()
+
+    def _next(self, timeout_s: float) -> Frame | None:
         if self._first:
             frame, self._first = self._first, None
             self._started_s = time.monotonic() - frame.time_s if self._realtime else None
@@ -57,9 +78,6 @@ class RecordedSource(Source):
             if waited_s >= timeout_s:
                 return None
         raise EOFError
-
-    def close(self) -> None:
-        self._frames.close()
 
     def _now_s(self) -> float:
         """On the recording's clock, which stands still unless it is being played in real time."""

@@ -30,6 +30,10 @@ class LoginRefused(CameraFault):
         super().__init__("missing", message)
 
 
+class Disconnected(Exception):
+    """A driver gives up, since its camera is to be left alone."""
+
+
 class Flow(NamedTuple):
     """What is known of compressed video beyond its frames, not all of which are decoded."""
 
@@ -45,6 +49,7 @@ class Source(ABC):
     # The reader sets this while nobody is at the door. Compressed video then gives only its key
     # frames until something changes, and at that moment the frames that led up to the change.
     may_idle = False
+    connected = True  # as the reader wishes it, whether or not the camera answers
 
     @property
     def flow(self) -> Flow:
@@ -56,6 +61,20 @@ class Source(ABC):
 
         Raises CameraFault once for each failure, and EOFError at the end of a recording.
         """
+
+    def disconnect(self) -> None:
+        """Let go of the camera and leave it alone. Until `connect`, `read` only waits.
+
+        Before the first `read`, this keeps the camera from being contacted at all.
+        """
+        self.connected = False
+
+    def connect(self) -> None:
+        """Open the camera now. Only the pause after a refused login is still kept."""
+        self.connected = True
+
+    def retry(self) -> None:  # noqa: B027
+        """End the pause after any failure. This is for an owner to ask, who can lock an account."""
 
     @abstractmethod
     def close(self) -> None: ...

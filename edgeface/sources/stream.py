@@ -26,14 +26,17 @@ class Stream(Driver):
     """Pictures are timed by their arrival. A camera's own stamps can run at any speed."""
 
     def __init__(self, url: str, camera: CameraSettings) -> None:
-        self._opener, self._camera = Opener(url), camera
+        self._opener, self._camera = Opener(url, lambda: self.connected), camera
 
     def pictures(self) -> Generator[Picture | None, None, None]:
         self.flow = Flow()
         video = self._opener.open()
         container_format = video.container.format.name
         if not (video.is_jpeg or container_format.endswith("_pipe")):  # such as png_pipe
-            yield from self._decoded(video)
+            try:
+                yield from self._decoded(video)
+            finally:
+                self._opener.ended(on_purpose=not self.connected)
             return
         count = 0
         for picture in self._stills(video):

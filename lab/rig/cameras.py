@@ -14,6 +14,7 @@ import numpy as np
 from edgeface.sources.fake import FPS
 from lab import needs
 from lab.rig.mosquitto import HOST, free_port, is_listening, wait_for
+from lab.rig.relay import Relay
 
 LOGIN = "viewer:s3cret%2Fcam"  # as it stands in a URL
 # Lossless, so that a frozen picture decodes the same every time.
@@ -65,10 +66,12 @@ def mjpeg_camera(scene):
             return None
 
         def snapshot(self):
+            scene.opened += 1
             with contextlib.suppress(OSError):
                 if (image := scene.image_within(120)) is not None:
                     self.answer(200, "Content-Type", "image/jpeg")
                     self.wfile.write(cv2.imencode(".jpg", image)[1].tobytes())
+            scene.closed += 1
 
         def answer(self, code, *header):
             self.send_response_only(code)
@@ -110,44 +113,85 @@ def _serving(handler):
 
 
 @contextlib.contextmanager
-def rtsp_camera(scene, folder, codec="h264"):
-    """MediaMTX with a login, fed H.264 or H.265 by FFmpeg. Yields its URL."""
-    port, ffmpeg, over = free_port(), needs.program("ffmpeg"), threading.Event()
-    url = f"rtsp://viewer:s3cret-cam@{HOST}:{port}/door"
+def rtsp_server(folder):
+    """MediaMTX with a login. Yields its URL, to which any path may be added."""
+    port = free_port()
     (folder / "mediamtx.yml").write_text(
         f"rtspAddress: {HOST}:{port}\nrtspTransports: [tcp]\nreadTimeout: 120s\n"
-        "rtmp: no\nhls: no\nwebrtc: no\nsrt: no\npaths: {door: {}}\n"
+        "rtmp: no\nhls: no\nwebrtc: no\nsrt: no\npaths: {all_others: {}}\nwriteQueueSize: 4096\n"
         "authInternalUsers:\n- {user: viewer, pass: s3cret-cam,"
         " permissions: [{action: read}, {action: publish}]}\n"
     )
+    command = [needs.program("mediamtx"), (folder / "mediamtx.yml").absolute()]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=folder) as server:
+        try:
+            wait_for(lambda: is_listening(port))
+            yield f"rtsp://viewer:s3cret-cam@{HOST}:{port}"
+        finally:
+            server.kill()
+
+
+@contextlib.contextmanager
+def playing(clip, url):
+    """Sends a clip to an `rtsp_server` at its own pace, over and over. Yields FFmpeg's process."""
+    command = [needs.program("ffmpeg"), "-nostdin", "-v", "quiet", "-re", "-stream_loop", "-1"]
+    command += ["-i", clip, "-c", "copy", "-f", "rtsp", "-rtsp_transport", "tcp", url]
+    with subprocess.Popen(command) as player:
+        try:
+            yield player
+        finally:
+            player.kill()
+
+
+class _Viewers(Relay):
+    """Counts the connections to a server as openings of the scene's camera."""
+
+    def __init__(self, port, scene):
+        self._scene, self._lock = scene, threading.Lock()
+        super().__init__(port)
+
+    def finish_request(self, *request):
+        with self._lock:
+            self._scene.opened += 1
+        super().finish_request(*request)
+        with self._lock:
+            self._scene.closed += 1
+
+
+@contextlib.contextmanager
+def rtsp_camera(scene, folder, codec="h264"):
+    """An `rtsp_server`, fed H.264 or H.265 by FFmpeg. Yields its URL."""
+    ffmpeg, over = needs.program("ffmpeg"), threading.Event()
     encode = (
         f"-v quiet -use_wallclock_as_timestamps 1 -probesize 32 -f rawvideo -pix_fmt bgr24"
         f" -s {scene.size[0]}x{scene.size[1]} -i - -fps_mode passthrough -threads 1"
         f" -c:v {ENCODERS[codec]} -preset ultrafast -tune zerolatency -g {FPS} -pix_fmt yuv420p"
-        f" -f rtsp -rtsp_transport tcp {url}"
+        " -f rtsp -rtsp_transport tcp"
     )
 
-    def feed():
+    def feed(url):
         while not over.is_set():
             if scene.image() is None:
                 continue
-            encoder = subprocess.Popen([ffmpeg, *encode.split()], stdin=subprocess.PIPE, bufsize=0)
+            command = [ffmpeg, *encode.split(), url]
+            encoder = subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0)
             with contextlib.suppress(OSError), encoder:
                 while (image := scene.image_within(120)) is not None:
                     encoder.stdin.write(image.tobytes())
                 encoder.kill()
 
-    command = [needs.program("mediamtx"), folder / "mediamtx.yml"]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=folder) as server:
-        feeder = threading.Thread(target=feed)
+    with contextlib.ExitStack() as stack:
+        server = stack.enter_context(rtsp_server(folder))
+        login_and_host, _, port = server.rpartition(":")
+        viewers = stack.enter_context(_Viewers(int(port), scene))
+        feeder = threading.Thread(target=feed, args=(f"{server}/door",))
+        feeder.start()
         try:
-            wait_for(lambda: is_listening(port))
-            feeder.start()
-            yield url
+            yield f"{login_and_host}:{viewers.server_address[1]}/door"
         finally:
             over.set()
             scene.fault = "cut"
-            server.kill()
+            stack.close()
             feeder.join()
 
 

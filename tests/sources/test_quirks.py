@@ -1,5 +1,6 @@
 """Network cameras that bend the rules are watched all the same, or the cause is named."""
 
+import threading
 import time
 
 import cv2
@@ -9,6 +10,7 @@ import pytest
 from edgeface.sources import CameraFault, open_source, opening
 from edgeface.sources.source import LoginRefused
 from lab.rig import cameras, clips, quirky
+from lab.rig.mosquitto import wait_for
 from tests.media.files import ffmpeg
 from tests.sources.test_sources import BLUE, picture, shows
 
@@ -40,6 +42,41 @@ def test_a_camera_without_tcp_is_watched_over_udp_however_it_answers(clip, monke
     monkeypatch.setattr(opening, "OPEN_S", 1.0 if "nothing" in how else 15.0)
     with quirky.answering(quirky.udp_camera(clip, quirky.ANSWERS_TO_TCP[how])) as host:
         assert shows(first_frame(f"rtsp://{host}/door"), BLUE)
+
+
+def test_after_a_disconnection_udp_is_not_kept_waiting_by_tcp(clip):
+    camera, setups = quirky.udp_camera(clip, quirky.ANSWERS_TO_TCP["with the wrong error"]), []
+
+    def answer(request, cleanup):
+        setups.extend(["client_port" in request] * request.startswith("SETUP"))
+        setups.extend(["end"] * request.startswith("TEARDOWN"))
+        return camera(request, cleanup)
+
+    with quirky.answering(answer) as host, open_source(f"rtsp://{host}/door") as source:
+        next(iter(source))
+        source.disconnect()
+        wait_for(lambda: setups[-1] == "end")
+        assert False in setups
+        setups.clear()
+        source.connect()
+        next(iter(source))
+        assert setups == [True]
+
+
+def test_an_attempt_that_fails_after_a_disconnection_is_followed_by_no_other():
+    requests, is_disconnected = [], threading.Event()
+
+    def answer(request, _):
+        requests.append(request)
+        is_disconnected.wait()
+
+    with quirky.answering(answer) as host, open_source(f"rtsp://{host}/door") as source:
+        source.connect()
+        wait_for(lambda: requests)
+        source.disconnect()
+        is_disconnected.set()
+        assert source.read(0.6) is None
+    assert len(requests) == 1
 
 
 @pytest.mark.parametrize("scheme", ["rtsp", "http"])

@@ -4,6 +4,7 @@ import contextlib
 import sys
 import threading
 import time
+from functools import partial
 from itertools import islice, pairwise
 
 import cv2
@@ -13,6 +14,7 @@ import pytest
 
 from edgeface.errors import EdgefaceError
 from edgeface.sources import CameraFault, live, open_source, opening, picamera, stream, usb
+from edgeface.sources.awaited import Awaited
 from edgeface.sources.fake import FakeCamera
 from edgeface.sources.settings import CameraSettings
 from lab.rig import cameras, clips
@@ -38,6 +40,11 @@ def frame_of(source, colour):
             return shows(frame, colour) and frame
 
     return wait_for(look)
+
+
+def is_shown(source):
+    with contextlib.suppress(CameraFault):
+        return source.read(0.1)
 
 
 def fault_of(source, *states):
@@ -95,6 +102,74 @@ def test_a_camera_gives_turned_frames_in_blue_green_red_and_is_released(camera, 
         assert frame_of(source, BLUE).time_s > first.time_s
     wait_for(lambda: scene.closed == scene.opened)
     wait_for(lambda: "camera" not in [thread.name for thread in threading.enumerate()])
+
+
+def test_a_disconnected_camera_is_left_alone_until_it_is_connected(camera, scene, monkeypatch):
+    with open_camera(camera) as source:
+        source.disconnect()
+        assert source.read(0.3) is None
+        assert scene.opened == 0
+        source.connect()
+        before = frame_of(source, BLUE)
+        source.disconnect()
+        wait_for(lambda: scene.closed == scene.opened)
+        opened = scene.opened
+        scene.show([picture(RED)])
+        with monkeypatch.context() as impatient:
+            impatient.setattr(live, "STALL_S", 0.2)
+            impatient.setattr(live, "HUNG_S", 0.2)
+            source.retry()
+            assert source.read(2 * live.FIRST_PAUSE_S) is None
+        assert scene.opened == opened > 0
+        source.connect()
+        after = next(iter(source))
+        assert shows(after, RED)
+        assert after.time_s > before.time_s + 2 * live.FIRST_PAUSE_S
+
+
+def test_a_failed_camera_is_not_retried_while_disconnected_and_at_once_when_asked(
+    camera, scene, monkeypatch
+):
+    monkeypatch.setattr(live, "FIRST_PAUSE_S", 1000)
+    monkeypatch.setattr(live, "LONGEST_PAUSE_S", 1000)
+    for ask in (live.LiveSource.retry, live.LiveSource.connect):
+        scene.fault = "cut"
+        with open_camera(camera) as source:
+            fault_of(source, "missing")
+            if ask is live.LiveSource.connect:
+                source.disconnect()
+                source.retry()
+                assert source.read(0.3) is None
+            scene.fault = None
+            wait_for(lambda: ask(source) or is_shown(source))  # noqa: B023 (a relay starts slowly)
+        wait_for(lambda: scene.closed == scene.opened)
+
+
+@pytest.mark.parametrize("realtime", [False, True])
+@pytest.mark.parametrize("kind", ["video", "folder", "awaited"])
+def test_a_disconnected_recording_gives_nothing_and_goes_on_only_in_real_time(
+    tmp_path, kind, realtime
+):
+    path = write_video(tmp_path / "door.avi", [BLUE] * 100)
+    if kind == "folder":
+        path = str(tmp_path)
+        for number in range(100):
+            cv2.imwrite(f"{path}/{number}.jpg", picture(BLUE))
+    opener = partial(open_source, path, CameraSettings(fps=10), realtime=realtime)
+    with Awaited(opener) if kind == "awaited" else opener() as source:
+        assert frame_of(source, BLUE).time_s == 0
+        source.disconnect()
+        assert source.read(0.4) is None
+        source.connect()
+        assert (frame_of(source, BLUE).time_s >= 0.4) == realtime
+
+
+def test_an_awaited_camera_is_not_opened_while_disconnected(scene):
+    with Awaited(scene.open) as source:
+        source.disconnect()
+        assert [source.read(0.1), source.read(0.1), scene.opened] == [None, None, 0]
+        source.connect()
+        frame_of(source, BLUE)
 
 
 def test_a_slow_reader_gets_the_newest_frame_and_no_backlog(camera, scene):
@@ -240,6 +315,20 @@ def test_a_refused_login_is_retried_too_slowly_to_lock_the_account_and_is_no_han
         monkeypatch.setattr(live, "HUNG_S", 0.5)
         assert source.read(6 * live.FIRST_PAUSE_S) is None
         assert scene.refusals == 2
+
+
+def test_the_pause_after_a_refused_login_outlasts_a_disconnection_but_not_a_retry(scene):
+    with cameras.mjpeg_camera(scene) as url, open_source(url.replace("s3cret", "wrong")) as source:
+        fault_of(source, "missing")
+        for _ in range(3):
+            source.disconnect()
+            source.connect()
+            with pytest.raises(CameraFault, match="refused the login"):
+                source.read(0)
+        assert source.read(0.5) is None
+        assert scene.refusals == 1
+        source.retry()
+        wait_for(lambda: scene.refusals == 2)
 
 
 def test_a_camera_that_is_not_there_is_named():
