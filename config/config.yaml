@@ -11,7 +11,7 @@ model: /var/lib/edgeface/model.edgeface
 #   0                                            the first USB camera
 #   /dev/v4l/by-id/usb-...-video-index0          a certain USB camera
 #   picamera                                     a Raspberry Pi camera module
-#   'rtsp://user:password@camera.local/stream2'  a network camera: docs/guides/doorbell.md
+#   'rtsp://user:password@camera.local/stream1'  a network camera: docs/guides/doorbell.md
 #   'http://camera.local:8080/stream'            MJPEG or single pictures over HTTP
 source: 0
 
@@ -22,6 +22,7 @@ camera:
   # width: 640
   # height: 480
   # fps: 15
+  # substream: 'rtsp://user:password@camera.local/stream2'  # watched for movement, to save work
   # aspect: 16:9               # only for a stream that comes squeezed
   # rotation: 0                # clockwise: 0, 90, 180 or 270
   # zone: [0.2, 0, 0.8, 1]     # left, top, right, bottom; faces outside are ignored

@@ -1,10 +1,11 @@
 """Watches the camera for a few seconds: does it run, how fast, and what does it see?"""
 
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from edgeface.address import shown
+from edgeface.address import shown, suggested_substream
 from edgeface.control.instances import FIRST, Instance
 from edgeface.control.status import Status
 from edgeface.doctor.finding import Finding
@@ -22,6 +23,8 @@ MIN_FPS = 5.0  # below this, somebody walking up gives too few views to agree
 COUNTING_S = 2.0  # a camera's frames are first only counted, since looking at them drops some
 LOOK_EVERY_S = 0.25
 LONGEST_RECORDING_S = 120.0
+SUBSTREAM_S = 30.0  # longer than a stream may take to open
+MAX_KEPT_S = 10.0  # between key frames, of which a substream saves the decoding
 
 
 def is_exclusive(source: str) -> bool:
@@ -60,7 +63,7 @@ def check_camera(
     try:
         with open_source(settings.source, settings.camera) as source:
             view, fps = _watch(source, pipeline, settings.camera, watch_s)
-            flow = source.flow
+            flow = _flow_with_substream(source) if settings.camera.substream else source.flow
     except EdgefaceError as error:
         yield Finding("FAIL", "camera", str(error))
         return
@@ -69,6 +72,7 @@ def check_camera(
     if fps := flow.fps or fps:
         yield check_rate(fps)
     yield from check_flow(flow)
+    yield from check_substream(settings, flow)
     yield check_light(view)
     yield check_faces(view, pipeline, settings.camera.rotation)
     yield from check_liveness(view, pipeline)
@@ -79,19 +83,44 @@ def check_camera(
 
 def check_flow(flow: Flow) -> Iterator[Finding]:
     if flow.trouble:
-        yield Finding("FAIL", "video", str(flow.trouble))
-    if flow.key_interval_s and flow.key_interval_s > MAX_KEY_INTERVAL_S:
+        subject = "substream" if flow.trouble.state == "degraded" else "video"
+        yield Finding("FAIL", subject, str(flow.trouble))
+    longest_s = MAX_KEPT_S if flow.substream_size else MAX_KEY_INTERVAL_S
+    if flow.key_interval_s and flow.key_interval_s > longest_s:
         frames = f", which is {2 * round(flow.fps)} frames," if flow.fps else ""
+        other_way = "" if flow.substream_size else " Or set camera.substream."
         yield Finding(
             "note",
             "key frames",
-            f"At least {flow.key_interval_s:.1f} s apart, so every frame is decoded even while "
-            "nobody is there. To save most of that work, set the camera's I-frame interval (also "
+            f"At least {flow.key_interval_s:.1f} s apart, so most frames may be decoded even while "
+            "nobody is there. To save that work, set the camera's I-frame interval (also "
             f"called GOP or key frame interval) to 2 s{frames} and turn off H.264+, H.265+ or its "
-            "smart codec.",
+            f"smart codec.{other_way}",
         )
     elif flow.key_interval_s:
         yield Finding("ok", "key frames", f"Every {flow.key_interval_s:.1f} s")
+
+
+def check_substream(settings: Settings, flow: Flow) -> Iterator[Finding]:
+    """Its failures are the flow's trouble."""
+    if not settings.camera.substream:
+        if suggestion := suggested_substream(settings.source):
+            yield Finding(
+                "note",
+                "substream",
+                "With a substream, the main stream is decoded only when something moves. "
+                ""
+                f"Under camera:, add substream: '{suggestion.shown}', completed as in source.",
+            )
+    elif flow.substream_size:
+        size = "x".join(map(str, flow.substream_size))
+        yield Finding("ok", "substream", f"{shown(settings.camera.substream)}, {size}")
+    elif not flow.trouble:
+        yield Finding(
+            "note",
+            "substream",
+            "It has not been seen to show the same view. Run this again while nothing moves.",
+        )
 
 
 def check_rate(fps: float) -> Finding:
@@ -104,6 +133,18 @@ def check_rate(fps: float) -> Finding:
         f"{rate}; a door needs {MIN_FPS:g}. Add light, since webcams slow down in the dark; lower "
         "camera.width and camera.height; or raise camera.fps.",
     )
+
+
+def _flow_with_substream(source: Source) -> Flow:
+    """Once the substream has failed, or has been compared with the main stream."""
+    deadline_s = time.monotonic() + SUBSTREAM_S
+    with suppress(EOFError):
+        while (
+            not (source.flow.substream_size or source.flow.trouble)
+            and time.monotonic() < deadline_s
+        ):
+            source.read(LOOK_EVERY_S)
+    return source.flow
 
 
 def _watch(

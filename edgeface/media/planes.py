@@ -44,6 +44,12 @@ class PlanarFrame(Frame):
 
         super().__init__(decode, (picture.width, picture.height), time_s)
 
+    def brightness(self, reduction: int) -> Image:
+        """From 0 to 255, for a fraction of what the picture in colour costs."""
+        gain, offset = self._to_colour[1, 0], self._outside[0]
+        image = self._planes[0].image(reduction)
+        return cv2.convertScaleAbs(image, alpha=gain, beta=-gain * offset)
+
     def checksum(self) -> int:
         return self._planes[0].checksum()
 

@@ -8,18 +8,28 @@ from typing import TYPE_CHECKING
 
 from edgeface.address import shown
 from edgeface.errors import EdgefaceError
-from edgeface.section import BadSetting
+from edgeface.section import BadSetting, require
 from edgeface.sources.settings import CameraSettings, check_source
 from edgeface.sources.source import CameraFault, Source
 
 if TYPE_CHECKING:
     from edgeface.sources.live import Driver
 
-__all__ = ["CameraFault", "Source", "is_live", "open_source"]
+__all__ = ["CameraFault", "Source", "check_substream", "is_live", "open_source"]
 
 
 def is_live(source: str) -> bool:
     return _is_usb(source) or _is_picamera(source) or "://" in source
+
+
+def check_substream(source: str, substream: str | None) -> None:
+    if substream:
+        are_files = not (is_live(source) or is_live(substream))
+        require(
+            are_files or ("://" in source and "://" in substream),
+            "camera.substream",
+            "and source must be two network addresses, or two files",
+        )
 
 
 def open_source(
@@ -29,11 +39,16 @@ def open_source(
     from edgeface.sources.live import LiveSource
     from edgeface.sources.recording import RecordedSource
 
+    camera = camera or CameraSettings()
     try:
         check_source(source)
+        check_substream(source, camera.substream)
     except BadSetting as error:
-        raise EdgefaceError(f"The source {error}.") from None
-    camera = camera or CameraSettings()
+        raise EdgefaceError(f"The {error.key} {error}.") from None
+    if "://" in source and camera.substream:
+        from edgeface.sources.paired import PairedSource
+
+        return PairedSource(source, camera.substream, camera)
     if is_live(source):
         return LiveSource(_driver(source, camera), shown(source), camera)
     return RecordedSource(Path(source), camera, realtime)

@@ -1,8 +1,9 @@
-"""Two cheap signs that something has happened in a compressed video."""
+"""Cheap signs that something has happened in a compressed video."""
 
 from collections import deque
 from itertools import zip_longest
 
+import cv2
 import numpy as np
 
 from edgeface.media.decoder import Coded
@@ -11,6 +12,7 @@ from edgeface.media.types import Array
 from edgeface.sources.settings import CameraSettings
 from edgeface.vision.motion import (
     MAX_REDUCTION,
+    PATCH_NOISE,
     PATCH_PX,
     difference,
     patch_means,
@@ -19,6 +21,8 @@ from edgeface.vision.motion import (
     thumbnail,
 )
 
+NEVER = float("-inf")
+COMPARE_S = 0.45  # a picture is remembered no more often, or a clock would seem to tick too seldom
 CLOCK_BAND = 0.12  # of the height; cameras print the time along the top or the bottom
 STROKE_MULTIPLE = 3  # of a patch's noise, in one pixel: a small digit does not fill a patch
 TICK, LEARNT, MAX_TICKS = 3, 4, 18  # a comparison without a tick takes 1 away
@@ -27,6 +31,9 @@ REGULAR_GROUPS = 4  # are enough where sizes repeat from key to key
 NEIGHBOURS = 3  # packets to compare with on either side, where they do not
 REGULAR_SHARE = 0.9
 SIZE_JUMP, MIN_JUMP_BYTES = 1.5, 100
+# The smallest face adds about this much to a packet: a share of its key frame, up to a size.
+FACE_SHARE, MAX_FACE_BYTES = 0.01, 1000
+MAX_STEADY_FACES = 4  # in the bytes that every packet has; from more, an encoder could save a face
 
 
 class Stillness:
@@ -38,29 +45,41 @@ class Stillness:
 
     def changed(self, frame: Frame) -> bool:
         reduction = min(reduction_for(max(frame.size)), MAX_REDUCTION)
+        return self.differs(thumbnail(frame, frame.box, reduction), remember=True)
+
+    def differs(self, now: Array, remember: bool) -> bool:
+        """Whether a grey thumbnail differs from the last one that was remembered."""
         then = self._last
-        now = self._last = thumbnail(frame, frame.box, reduction)
         if then is None or then.shape != now.shape:
-            self._watched = self._watched_pixels(now)
-            self._ticks = np.full(len(now), LEARNT + TICK)  # most cameras have a clock
+            self._last, self._watched = now, self._watched_pixels(now)
+            self._ticks = _near_the_edge(np.full(len(now), LEARNT + TICK))  # most have a clock
             return then is not None
-        if not self._watched.any():
+        if remember:
+            self._last = now
+        if not self._watched.any() or (not remember and self._is_plainly_the_same(then, now)):
             return False
-        change = difference(then, now) * self._watched
+        change = difference(np.asarray(then, np.float32), np.asarray(now, np.float32))
+        change *= self._watched
         patches = patch_means(change)
         noise = patch_noise(patches[self._watched])
-        change[self._clock_rows(change, patches, noise)] = 0
+        ticks = self._ticks_after(change, patches, noise)
+        if remember:
+            self._ticks = ticks
+        change[ticks >= LEARNT] = 0
         return bool(patch_means(change).max() > noise)
 
-    def _clock_rows(self, change: Array, patches: Array, noise: float) -> Array:
-        """Rows near the edge that change time after time."""
+    def _is_plainly_the_same(self, then: Array, now: Array) -> bool:
+        """For a tenth of the work."""
+        change = cv2.absdiff(then, now)
+        change[self._ticks >= LEARNT] = 0
+        return bool(patch_means(change).max() < PATCH_NOISE[0])
+
+    def _ticks_after(self, change: Array, patches: Array, noise: float) -> Array:
+        """Rows near the edge that change time after time are a clock."""
         strokes = np.convolve(change.max(axis=1) > STROKE_MULTIPLE * noise, np.ones(PATCH_PX))
         near_a_stroke = strokes[PATCH_PX // 2 :][: len(change)] > 0
         ticked = near_a_stroke | (patches.max(axis=1) > noise)
-        band = round(CLOCK_BAND * len(ticked)) + PATCH_PX // 2
-        self._ticks = np.clip(self._ticks + np.where(ticked, TICK, -1), 0, MAX_TICKS)
-        self._ticks[band : len(ticked) - band] = 0
-        return self._ticks >= LEARNT
+        return _near_the_edge(np.clip(self._ticks + np.where(ticked, TICK, -1), 0, MAX_TICKS))
 
     def _watched_pixels(self, picture: Array) -> Array:
         watched = np.zeros(picture.shape, bool)
@@ -80,6 +99,11 @@ class PacketSizes:
         self._quiet: deque[list[int]] = deque(maxlen=QUIET_GROUPS)
         self._learnt = 0
         self._usual_bytes = [0]  # the most at each place after a key frame
+        self._recent_bytes: deque[int] = deque(maxlen=30)
+
+    @property
+    def has_learnt(self) -> bool:
+        return self._learnt > 0
 
     def learn(self, group: list[Coded]) -> None:
         """A key frame and what followed it, in which nothing changed."""
@@ -97,6 +121,19 @@ class PacketSizes:
     def jumps(self, place: int, coded: Coded) -> bool:
         """`place` counts from the key frame, after which sizes often rise or fall by habit."""
         return _is_jump(self._usual_bytes[min(place, len(self._usual_bytes)) - 1], _size(coded))
+
+    def has_room_for_a_face(self, key: Coded, coded: Coded) -> bool:
+        """A packet that spends bytes on noise can hold a visitor and be no larger than usual."""
+        face_bytes, size_bytes = min(FACE_SHARE * key.packet.size, MAX_FACE_BYTES), _size(coded)
+        steady_bytes = min(min(self._recent_bytes, default=0), MAX_STEADY_FACES * face_bytes)
+        self._recent_bytes.append(size_bytes)
+        return size_bytes > steady_bytes + face_bytes
+
+
+def _near_the_edge(ticks: Array) -> Array:
+    band = round(CLOCK_BAND * len(ticks)) + PATCH_PX // 2
+    ticks[band : len(ticks) - band] = 0
+    return ticks
 
 
 def _is_jump(usual_bytes: int, size_bytes: int) -> bool:

@@ -52,6 +52,7 @@ class Driver(ABC):
     may_idle = False  # these three as of a Source
     connected = True
     flow = Flow()
+    is_idle = False  # what it leaves undecoded now is known to show nothing new
 
     @abstractmethod
     def pictures(self) -> Generator[Picture | None, None, None]:
@@ -96,7 +97,8 @@ class LiveSource(Source):
 
     def __init__(self, driver: Driver, name: str, camera: CameraSettings) -> None:
         self._driver, self._name, self._camera = driver, name, camera
-        self._started_s = self._heard_s = self._offered_s = self._shown_s = time.monotonic()
+        self.started_s = self._heard_s = self._offered_s = self._shown_s = time.monotonic()
+        self.seen_s = float("-inf")  # when the scene was last seen, or known to be unchanged
         self._changed = threading.Condition()
         self._newest: Frame | None = None
         self._fault: Exception | None = None
@@ -210,17 +212,22 @@ class LiveSource(Source):
             self._heard_s, self._refusals = now_s, 0
             if picture and self._repeats.freezes(picture.frame.checksum(), now_s):
                 raise CameraFault("frozen", f"The camera {self._name} repeats the same picture.")
-            if picture and not self._repeats.frozen:
-                self._offer(picture)
+            if (picture or self._driver.is_idle) and not self._repeats.frozen:
+                self._pass_on(picture)
             # After a repeat, only the frames between the key frames can tell still from frozen.
             self._driver.may_idle = self.may_idle and not self._repeats.count
         if time.monotonic() - self._heard_s > 0.9 * STALL_S:
             raise self._stalled()
         raise CameraFault("missing", f"The camera {self._name} was disconnected.")
 
+    def _pass_on(self, picture: Picture | None) -> None:
+        self.seen_s = time.monotonic()
+        if picture:
+            self._offer(picture)
+
     def _offer(self, picture: Picture) -> None:
         self._shown_s = max(self._shown_s, picture.arrived_s)
-        picture.frame.time_s = self._shown_s - self._started_s
+        picture.frame.time_s = self._shown_s - self.started_s
         with self._changed:
             if not self.connected:
                 return

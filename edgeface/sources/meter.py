@@ -4,7 +4,7 @@ from collections import deque
 from itertools import pairwise
 
 from edgeface.media.decoder import Coded
-from edgeface.sources.source import MAX_KEY_INTERVAL_S, CameraFault, Flow
+from edgeface.sources.source import MAX_KEY_INTERVAL_S, MAX_MEAN_KEY_INTERVAL_S, CameraFault, Flow
 
 TROUBLE_S = 10.0  # how long a loss is reported
 MAX_DAMAGED = 5  # in that time
@@ -13,16 +13,13 @@ MAX_DAMAGED = 5  # in that time
 class Meter:
     def __init__(self) -> None:
         self.key_count = 0
+        self.keys_are_frequent = True
         self._times_s: deque[float] = deque(maxlen=128)
-        self._keys_s: deque[float] = deque(maxlen=4)
+        self._keys_s: deque[float] = deque(maxlen=6)
         self._damaged_s: deque[float] = deque(maxlen=MAX_DAMAGED + 1)
         self._damaged = 0
         self._skipped_s = float("-inf")
         self._key_interval_s = 0.0
-
-    @property
-    def keys_are_frequent(self) -> bool:
-        return self._key_interval_s <= MAX_KEY_INTERVAL_S
 
     def count(self, coded: Coded, damaged_so_far: int) -> None:
         marks_s = [*self._keys_s, coded.time_s]
@@ -30,6 +27,10 @@ class Meter:
         self._times_s.append(coded.time_s)
         if coded.packet.is_keyframe or not self._keys_s:
             self._keys_s.append(coded.time_s)
+        mean_s = (self._keys_s[-1] - self._keys_s[0]) / max(1, len(self._keys_s) - 1)
+        self.keys_are_frequent = (
+            self._key_interval_s <= MAX_KEY_INTERVAL_S and mean_s <= MAX_MEAN_KEY_INTERVAL_S
+        )
         had_a_key = self.key_count > 0
         self.key_count += coded.packet.is_keyframe
         if damaged_so_far > self._damaged and had_a_key:  # before one, nothing can be decoded
@@ -48,7 +49,8 @@ class Meter:
             trouble = CameraFault(
                 "lagging",
                 "The video has more pixels than this machine decodes, so stretches of it are"
-                " skipped. Lower the camera's resolution or frame rate, or use its substream.",
+                " skipped. Lower the camera's resolution or frame rate, or make its substream"
+                " the source.",
             )
         elif len(self._damaged_s) > MAX_DAMAGED and self._damaged_s[0] > lately_s:
             trouble = CameraFault(

@@ -79,7 +79,7 @@ class Opener:
                 raise other if isinstance(other, LoginRefused) else fault from None
 
     def ended(self, on_purpose: bool) -> None:
-        """A way that did not fail is the quickest to open again. Otherwise TCP, which loses less."""
+        """A way that has not failed is the quickest. After a failure TCP, which loses less."""
         self._udp_first = on_purpose and self._tried_udp_last
 
     def _tcp(self) -> Video:

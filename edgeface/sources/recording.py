@@ -5,6 +5,7 @@ import os
 import re
 import time
 from collections.abc import Generator, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from edgeface.sources.source import Flow, Source, as_mounted
 
 if TYPE_CHECKING:
     from edgeface.sources.idle_decoder import IdleDecoder
+    from edgeface.sources.movement import Movement
 
 MAX_LATE_S = 0.1
 
@@ -33,6 +35,7 @@ class RecordedSource(Source):
             )
         self._camera, self._realtime = camera, realtime
         self._idle_decoder: IdleDecoder | None = None
+        self._movement: Movement | None = None
         self._started_s: float | None = None
         self._connected_s = float("-inf")
         self._frames = self._photos(path) if path.is_dir() else self._video(path)
@@ -42,7 +45,8 @@ class RecordedSource(Source):
 
     @property
     def flow(self) -> Flow:
-        return self._idle_decoder.flow if self._idle_decoder else Flow()
+        flow = self._idle_decoder.flow if self._idle_decoder else Flow()
+        return self._movement.added_to(flow) if self._movement else flow
 
     def read(self, timeout_s: float) -> Frame | None:
         if not (self.connected or self._realtime):
@@ -50,6 +54,8 @@ class RecordedSource(Source):
             return None
         deadline_s = time.monotonic() + timeout_s
         while frame := self._next(deadline_s - time.monotonic()):
+            if self._movement:
+                self._movement.check_view(frame, frame.time_s)
             if self.connected and frame.time_s >= self._connected_s:
                 return frame
             if time.monotonic() >= deadline_s:
@@ -99,23 +105,28 @@ class RecordedSource(Source):
 
     def _video(self, path: Path) -> Generator[Frame | None, None, None]:
         """None stands for a moment without a frame."""
+        # FFmpeg takes memory that a webcam need not pay.
         from edgeface.media.video import Stamps, open_video
-        from edgeface.sources.idle_decoder import (
-            IdleDecoder,  # FFmpeg takes memory that a webcam need not pay
-        )
+        from edgeface.sources.idle_decoder import IdleDecoder
+        from edgeface.sources.movement import SKEW_S
+        from edgeface.sources.recorded_substream import RecordedSubstream
 
-        with open_video(path) as video:
-            idle_decoder = IdleDecoder(
-                video.decoder, self._camera, self._now_s if self._realtime else None
+        with open_video(path) as video, closing(RecordedSubstream(self._camera)) as substream:
+            clock, self._movement = self._now_s if self._realtime else None, substream.movement
+            idle_decoder, time_s = (
+                IdleDecoder(video.decoder, self._camera, clock, self._movement),
+                0.0,
             )
             for picture in video.pictures(Stamps(video)):
-                yield from self._wait_until(picture.time_s)
+                yield from self._wait_until(time_s := picture.time_s)
+                substream.play_until(time_s)
                 if isinstance(picture, Frame):
                     yield picture
                 else:
                     self._idle_decoder, idle_decoder.may_idle = idle_decoder, self.may_idle
                     yield from idle_decoder.take(picture)
                     yield None
+            substream.play_until(time_s + SKEW_S)
             yield from idle_decoder.finish()
 
 

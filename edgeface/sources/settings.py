@@ -16,12 +16,12 @@ from edgeface.address import STREAM_PORTS
 from edgeface.section import Section, require, require_url
 
 
-def check_source(source: str) -> None:
-    require(source, "source", "is empty")
+def check_source(source: str, key: str = "source") -> None:
+    require(source, key, "is empty")
     # Taken for a path, a mistyped URL would be shown whole, with its password.
     has_secret = re.search(r"[:?].*[@=]", source) and not source.startswith("/dev/")
     if "://" in source or (has_secret and not os.path.exists(source)):  # noqa: PTH110
-        require_url(source, "source", STREAM_PORTS)
+        require_url(source, key, STREAM_PORTS)
 
 
 def _rectangle(value: Any, parse: ValidatorFunctionWrapHandler) -> tuple[float, ...]:
@@ -74,6 +74,12 @@ class CameraSettings(Section):
         description="Frames a second asked of a camera, the most taken from an H.264 or H.265"
         " stream, and the rate of a folder of frames.",
     )
+    substream: str | None = Field(
+        default=None,
+        repr=False,
+        description="The same camera's small stream. It is watched for movement, and `source` is"
+        " decoded only then. It may be a video file when `source` is one.",
+    )
     aspect: Shape | None = Field(
         default=None,
         description="The true shape of the picture before it is turned, such as `16:9`, for a"
@@ -104,4 +110,6 @@ class CameraSettings(Section):
     @model_validator(mode="after")
     def _check(self) -> Self:
         require(self.rotation in (0, 90, 180, 270), "rotation", "must be 0, 90, 180 or 270")
+        if self.substream is not None:
+            check_source(self.substream, "substream")
         return self

@@ -12,9 +12,10 @@ from edgeface.sources.settings import CameraSettings
 if TYPE_CHECKING:
     from edgeface.media.frame import Frame
 
-MAX_KEY_INTERVAL_S = 2.3  # to idle: 2 s, and a network's jitter
+# Key frames this close show every visit of 2 s. Single intervals have a network's jitter.
+MAX_MEAN_KEY_INTERVAL_S, MAX_KEY_INTERVAL_S = 2.05, 2.3
 
-FaultState = Literal["missing", "stalled", "frozen", "lagging", "damaged"]
+FaultState = Literal["missing", "stalled", "frozen", "lagging", "damaged", "degraded"]
 
 
 class CameraFault(EdgefaceError):
@@ -40,6 +41,7 @@ class Flow(NamedTuple):
     fps: float | None = None  # as it arrives
     key_interval_s: float | None = None  # at least
     trouble: CameraFault | None = None  # frames are being lost, though others still come
+    substream_size: tuple[int, int] | None = None  # once it is known to show the same view
 
 
 class Source(ABC):

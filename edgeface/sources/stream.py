@@ -12,6 +12,7 @@ from edgeface.media.decoder import Coded
 from edgeface.media.video import Video
 from edgeface.sources.idle_decoder import IdleDecoder
 from edgeface.sources.live import STALL_S, Driver, Picture
+from edgeface.sources.movement import Movement
 from edgeface.sources.opening import Opener
 from edgeface.sources.settings import CameraSettings
 from edgeface.sources.source import CameraFault, Flow, LoginRefused
@@ -25,7 +26,14 @@ MAX_QUEUED = 256  # packets
 class Stream(Driver):
     """Pictures are timed by their arrival. A camera's own stamps can run at any speed."""
 
-    def __init__(self, url: str, camera: CameraSettings) -> None:
+    def __init__(
+        self,
+        url: str,
+        camera: CameraSettings,
+        movement: Movement | None = None,
+        is_substream: bool = False,
+    ) -> None:
+        self._movement, self._is_substream = movement, is_substream
         self._opener, self._camera = Opener(url, lambda: self.connected), camera
 
     def pictures(self) -> Generator[Picture | None, None, None]:
@@ -70,7 +78,9 @@ class Stream(Driver):
 
     def _decoded(self, video: Video) -> Iterator[Picture | None]:
         video.decoder.use_cores(1)
-        idle_decoder = IdleDecoder(video.decoder, self._camera, time.monotonic)
+        idle_decoder = IdleDecoder(
+            video.decoder, self._camera, time.monotonic, self._movement, self._is_substream
+        )
         frame_s, due_s, decoded_s = 1 / self._camera.fps, 0.0, time.monotonic()
         with closing(_received(video)) as packets:
             for coded in packets:
@@ -80,8 +90,10 @@ class Stream(Driver):
                     if frame.time_s >= due_s:
                         due_s = max(due_s + frame_s, frame.time_s - frame_s)
                         yield Picture(frame, frame.time_s, idle_decoder.replaying)
-                self.flow = idle_decoder.flow
-                if time.monotonic() - decoded_s > UNDECODABLE_S:
+                self.flow, self.is_idle = idle_decoder.flow, idle_decoder.is_idle
+                if self.is_idle:
+                    decoded_s = time.monotonic()
+                elif time.monotonic() - decoded_s > UNDECODABLE_S:
                     raise self.flow.trouble or CameraFault(
                         "damaged",
                         f"{self._opener.name} sends video that cannot be decoded. Set it to"

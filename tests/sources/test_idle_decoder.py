@@ -167,9 +167,35 @@ def test_only_a_change_where_the_door_looks_wakes_it(tmp_path, monkeypatch, sett
     assert (between(times_s, 8, 12) != [8, 10]) == wakes
 
 
-@pytest.mark.parametrize("options", ["-g 25", "-g 250", "-intra-refresh 1"])
-def test_without_frequent_whole_key_frames_everything_is_decoded(tmp_path, options):
-    assert watch(video(tmp_path, options))[0] == every_frame(0, SECONDS)
+def test_without_whole_key_frames_everything_is_decoded(tmp_path):
+    assert watch(video(tmp_path, "-intra-refresh 1"))[0] == every_frame(0, SECONDS)
+
+
+@pytest.mark.parametrize(
+    ("kind", "frames"),
+    [
+        *((kind, 50) for kind in KINDS),
+        ("constant-rate", 22),
+        ("constant-rate", 250),
+        ("plain", 250),
+    ],
+)
+def test_no_visit_of_two_seconds_is_lost_between_rare_key_frames(tmp_path, kind, frames):
+    path = video(tmp_path, f"{KINDS[kind]} -g {frames}", visit_s=(15.5, 17.5))
+    assert watch(path)[1] == every_frame(15.5, 17.5)
+
+
+def test_no_visit_is_lost_when_key_frames_become_rare(tmp_path):
+    options = f"{KINDS['constant-rate']} -g 250 -force_key_frames 0,2,4,6,8,10,15"
+    times_s, visitor_s = watch(video(tmp_path, options, visit_s=(10.1, 12.1)))
+    assert visitor_s == every_frame(10.1, 12.1)
+    assert between(times_s, 6, 10) == [6, 8]
+
+
+def test_between_rare_key_frames_packets_too_small_for_a_face_are_not_decoded(tmp_path):
+    times_s, visitor_s = watch(video(tmp_path, "-g 50 -qp 30", visit_s=(16, 18)))
+    assert between(times_s, 10, 15) == [10]
+    assert visitor_s == every_frame(16, 18)
 
 
 @pytest.mark.parametrize(("frames", "advice"), [(20, "Every 2.0 s"), (40, "which is 20 frames")])

@@ -69,7 +69,7 @@ def webcam(scene, monkeypatch, tmp_path):
     return "/dev/null"  # a device node that every machine has
 
 
-@pytest.fixture(params=["fake", "usb", "picamera", "mjpeg", "snapshot", "h264", "h265"])
+@pytest.fixture(params=["fake", "usb", "picamera", "mjpeg", "snapshot", "h264", "h265", "paired"])
 def camera(request, scene, monkeypatch, tmp_path):
     """What to give `open_camera`."""
     if request.param == "fake":
@@ -82,12 +82,18 @@ def camera(request, scene, monkeypatch, tmp_path):
     elif request.param in cameras.ENCODERS:
         with cameras.rtsp_camera(scene, tmp_path, request.param) as url:
             yield url
+    elif request.param == "paired":
+        with cameras.rtsp_camera(scene, tmp_path) as url:
+            yield url, f"{url}?small"
     else:
         with cameras.mjpeg_camera(scene) as url:
             yield url if request.param == "mjpeg" else url.replace("stream", "snapshot")
 
 
 def open_camera(camera, settings=None):
+    if isinstance(camera, tuple):
+        camera, substream = camera
+        settings = (settings or CameraSettings()).model_copy(update={"substream": substream})
     return (
         camera.open(settings) if isinstance(camera, FakeCamera) else open_source(camera, settings)
     )
@@ -132,16 +138,16 @@ def test_a_failed_camera_is_not_retried_while_disconnected_and_at_once_when_aske
 ):
     monkeypatch.setattr(live, "FIRST_PAUSE_S", 1000)
     monkeypatch.setattr(live, "LONGEST_PAUSE_S", 1000)
-    for ask in (live.LiveSource.retry, live.LiveSource.connect):
+    for ask in ("retry", "connect"):
         scene.fault = "cut"
         with open_camera(camera) as source:
             fault_of(source, "missing")
-            if ask is live.LiveSource.connect:
+            if ask == "connect":
                 source.disconnect()
                 source.retry()
                 assert source.read(0.3) is None
             scene.fault = None
-            wait_for(lambda: ask(source) or is_shown(source))  # noqa: B023 (a relay starts slowly)
+            wait_for(lambda: getattr(source, ask)() or is_shown(source))  # noqa: B023 (a relay starts slowly)
         wait_for(lambda: scene.closed == scene.opened)
 
 

@@ -1,0 +1,357 @@
+"""The main stream is decoded only when its substream shows a change, and nobody is missed."""
+
+import contextlib
+import json
+import time
+from functools import cache
+
+import cv2
+import numpy as np
+import pytest
+
+from edgeface.address import suggested_substream
+from edgeface.backup.secrets import without_secrets
+from edgeface.doctor.camera import check_substream
+from edgeface.errors import EdgefaceError
+from edgeface.media.video import Stamps, open_video, read_video
+from edgeface.settings.edit import save_changes
+from edgeface.settings.schema import Settings, load_settings
+from edgeface.sources import CameraFault, idle_decoder, kept, live, open_source, paired
+from edgeface.sources.fake import FakeCamera
+from edgeface.sources.recorded_substream import RecordedSubstream
+from edgeface.sources.settings import CameraSettings
+from edgeface.sources.source import Flow
+from lab.rig import cameras, clips
+from lab.rig.mosquitto import wait_for
+from lab.rig.running import Running
+from tests.sources.test_idle_decoder import (
+    FPS,
+    KINDS,
+    PORCH,
+    between,
+    every_frame,
+    has_visitor,
+    porch,
+    watch,
+)
+
+MAIN = f"-g 50 {KINDS['constant-rate']}"  # whose packets tell nothing
+SMALL = "-g 40 -vf scale=160:120"
+
+
+@pytest.fixture(scope="module")
+def film(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clips")
+
+    @cache
+    def filmed(options, visit_s=(0, 0), suffix="ts"):
+        path = folder / f"{len(list(folder.iterdir()))}.{suffix}"
+        return str(clips.encode(path, porch(visit_s, clock=True), options, FPS))
+
+    return filmed
+
+
+def flow_at_the_end(main, substream):
+    with open_source(main, CameraSettings(substream=substream)) as source:
+        for _ in source:
+            source.may_idle = True
+        return source.flow
+
+
+@pytest.mark.parametrize("frames", [1, 10, 50, 250])
+def test_of_an_empty_porch_only_the_start_is_decoded_whatever_the_key_frames(film, frames):
+    times_s, _ = watch(film(f"{MAIN} -g {frames}"), substream=film(SMALL))
+    assert max(times_s) < 2
+
+
+@pytest.mark.parametrize("late_s", [-1.9, 0, 1.9])
+@pytest.mark.parametrize("start_s", [8.1, 9.9, 12, 17.9])
+def test_a_visit_is_given_whole_whichever_stream_is_later(film, start_s, late_s):
+    main = film(MAIN, visit_s := (start_s, start_s + 2))
+    substream = film(SMALL, (start_s + late_s, start_s + late_s + 2))
+    times_s, visitor_s = watch(main, substream=substream)
+    assert visitor_s == every_frame(*visit_s)
+    assert not between(times_s, 2, start_s + late_s - idle_decoder.STALE_S - 0.1)
+
+
+@pytest.mark.parametrize(
+    ("main", "small", "suffix"),
+    [
+        (f"{KINDS['b-frames']} -g 50", SMALL, "ts"),
+        (f"{KINDS['h265']} -g 50", f"{SMALL} {KINDS['h265']}", "ts"),
+        (f"{MAIN} -g 10", "-vf scale=192:108,setsar=1 -r 4 -output_ts_offset 5000", "ts"),
+        (MAIN, f"-g 20 -vf scale=176:144 {KINDS['constant-rate']}", "ts"),
+        (MAIN, "-vf scale=160:120 -c:v mjpeg", "avi"),
+    ],
+    ids=["b-frames", "h265", "squeezed, slow, another clock", "constant rate", "mjpeg"],
+)
+def test_any_two_kinds_of_stream_give_the_visit_as_full_decoding_would(film, main, small, suffix):
+    path, settings = film(main, (14.5, 16.5)), {"substream": film(small, (14.5, 16.5), suffix)}
+    clean = {round(frame.time_s, 2): frame.checksum() for frame in read_video(path)}
+    seen = {}
+    times_s, visitor_s = watch(
+        path,
+        lambda frame: not seen.setdefault(round(frame.time_s, 2), frame.checksum()),
+        **settings,
+    )
+    assert visitor_s == every_frame(14.5, 16.5)
+    assert not between(times_s, 3, 10)
+    assert seen.items() <= clean.items()
+
+
+@pytest.mark.parametrize(
+    ("settings", "wakes"),
+    [
+        ({"zone": (0.5, 0, 1, 1)}, False),
+        ({"ignore": [(0.1, 0.3, 0.5, 0.7)]}, False),
+        ({"zone": (0, 0.5, 1, 1), "rotation": 90}, False),
+        ({"zone": (0, 0, 1, 0.5), "rotation": 90}, True),
+    ],
+)
+def test_only_movement_where_the_door_looks_counts(film, settings, wakes):
+    times_s, _ = watch(film(MAIN, (12, 14)), substream=film(SMALL, (12, 14)), **settings)
+    assert bool(between(times_s, 3, 20)) == wakes
+
+
+@pytest.mark.parametrize(
+    ("small", "cause"),
+    [
+        ("-vf select=lt(t\\,11.5) -fps_mode passthrough", "has ended"),
+        ("-vf crop=320:180", "another view"),
+        ("-vf hflip", "another view"),
+        (None, "does not exist"),
+    ],
+)
+def test_a_substream_that_fails_or_shows_something_else_is_named_and_hides_nobody(
+    film, caplog, small, cause
+):
+    main, substream = film(MAIN, (12, 14)), film(small) if small else "cam/s3cret"
+    assert watch(main, substream=substream)[1] == every_frame(12, 14)
+    trouble = flow_at_the_end(main, substream).trouble
+    assert trouble.state == "degraded" and cause in str(trouble)
+    assert "s3cret" not in str(trouble) + caplog.text
+
+
+def test_the_door_still_gets_a_picture_now_and_then(film, monkeypatch):
+    monkeypatch.setattr(idle_decoder, "REMINDER_S", 8)
+    times_s, visitor_s = watch(film(MAIN, (12.5, 14.5)), substream=film(SMALL, (12.5, 14.5)))
+    assert between(times_s, 2, 10) == []
+    assert visitor_s == every_frame(12.5, 14.5)
+    assert between(watch(film(MAIN), substream=film(SMALL))[0], 2, 20) == [10]
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MAX_PACKETS", 30), ("MAX_BYTES", 120_000)])
+def test_packets_beyond_the_limit_are_decoded_and_not_kept(film, monkeypatch, limit, value):
+    monkeypatch.setattr(kept, limit, value)
+    held, add = [], kept.KeptPackets.add
+
+    def counting(self, coded):
+        add(self, coded)
+        sizes = [each.packet.size for each in self.all()[:-1]]
+        held.append(len(sizes) if limit == "MAX_PACKETS" else sum(sizes))
+
+    monkeypatch.setattr(kept.KeptPackets, "add", counting)
+    main = film(f"{MAIN} -g 250", (12, 14))
+    assert watch(main, substream=film(SMALL, (12, 14)))[1] == every_frame(12, 14)
+    assert 0.8 * value < max(held) <= value
+
+
+@pytest.mark.parametrize("speed", [10, 2, 1.2])  # of decoding, over that of the camera
+@pytest.mark.parametrize("start_s", [9.9, 12, 14.5])
+def test_a_slow_board_puts_off_no_more_than_it_can_catch_up(film, monkeypatch, speed, start_s):
+    visit_s, now_s, shown = (start_s, start_s + 2), [0.0], []
+    camera = CameraSettings(substream=film(SMALL, visit_s))
+    substream = RecordedSubstream(camera)
+    monkeypatch.setattr(idle_decoder, "monotonic", lambda: now_s[0])
+    with open_video(film(MAIN, visit_s)) as opened, contextlib.closing(substream):
+        decode = opened.decoder.decode
+
+        def slowly(coded):
+            now_s[0] += bool(coded) / FPS / speed
+            return decode(coded)
+
+        monkeypatch.setattr(opened.decoder, "decode", slowly)
+        monkeypatch.setattr(opened.decoder, "use_cores", lambda: False)
+        player = idle_decoder.IdleDecoder(
+            opened.decoder, camera, lambda: now_s[0], substream.movement
+        )
+        player.may_idle = True
+        for coded in opened.pictures(Stamps(opened)):
+            now_s[0] = max(now_s[0], coded.time_s)
+            substream.play_until(now_s[0])
+            for frame in player.take(coded):
+                substream.movement.check_view(frame, now_s[0])
+                shown += [(round(frame.time_s, 2), now_s[0])] * bool(has_visitor(frame))
+    assert [time_s for time_s, _ in shown] == every_frame(*visit_s)
+    assert shown[0][1] - start_s < min(5 / speed, idle_decoder.CATCH_UP_S) + 0.3
+    assert not player.flow.trouble
+
+
+def until(source, condition):
+    """Reads until a frame, or None, meets the condition. Any fault fails the test."""
+    return wait_for(lambda: condition(frame := source.read(0.1)) and [frame], every_s=0)[0]
+
+
+def test_over_rtsp_the_main_stream_idles_until_a_visit(film, tmp_path):
+    with (
+        cameras.rtsp_server(tmp_path) as server,
+        cameras.playing(film(MAIN, (12, 14)), f"{server}/main"),
+        cameras.playing(film(SMALL, (12.5, 14.5)), f"{server}/small"),
+        open_source(f"{server}/main", CameraSettings(substream=f"{server}/small")) as source,
+    ):
+        source.may_idle, frames = True, []
+
+        def is_over():
+            with contextlib.suppress(CameraFault):  # until FFmpeg has begun
+                if frame := source.read(0.1):
+                    frames.append(
+                        (time.monotonic(), frame.size == (320, 240) and has_visitor(frame))
+                    )
+            return any(there for _, there in frames) and not frames[-1][1]
+
+        wait_for(is_over, every_s=0)
+        assert (source.flow.substream_size, source.flow.trouble) == ((160, 120), None)
+    assert sum(there for _, there in frames) > FPS
+    assert np.diff([read_s for read_s, _ in frames]).max() > 3
+
+
+def test_either_stream_carries_on_for_the_other_and_only_both_are_a_fault(tmp_path):
+    main, small = FakeCamera(PORCH), FakeCamera(cv2.resize(PORCH, (192, 108)))
+    (other := tmp_path / "other").mkdir()
+    with (
+        cameras.rtsp_camera(main, tmp_path) as url,
+        cameras.rtsp_camera(small, other) as small_url,
+        open_source(url, CameraSettings(substream=small_url)) as source,
+    ):
+
+        def is_well(_=None):
+            with contextlib.suppress(CameraFault):
+                frame = source.read(0.1)
+                return frame and source.flow.substream_size and not source.flow.trouble
+
+        wait_for(is_well)
+        for scene, words, size in ((small, "substream", 320), (main, "main stream", 192)):
+            scene.fault = "cut"
+            frame = until(source, lambda frame: frame and source.flow.trouble)
+            assert frame.size == (size, size * 3 // 4)
+            assert source.flow.trouble.state == "degraded"
+            assert f"The {words} has failed" in str(source.flow.trouble)
+            assert "s3cret" not in str(source.flow.trouble)
+            scene.fault = None
+            assert until(source, lambda frame: frame and not source.flow.trouble).size == (320, 240)
+        main.fault = small.fault = "cut"
+        with pytest.raises(CameraFault) as caught:
+            until(source, lambda _: False)
+        assert caught.value.state == "missing"
+
+
+def test_a_wrong_main_stream_is_a_fault_once_and_then_health_names_it(household, tmp_path):
+    scene, config = FakeCamera(household.empty), tmp_path / "config.yaml"
+    with cameras.rtsp_camera(scene, tmp_path) as url:
+        settings = {"source": f"{url}s", "camera": {"substream": url}}
+        with open_source(f"{url}s", CameraSettings(substream=url)) as source:  # noqa: SIM117
+            with pytest.raises(CameraFault, match=r"no stream|no video"):
+                next(iter(source))
+        config.write_text(json.dumps(settings | {"model": str(household.model)}))
+        with Running(tmp_path, "--config", config) as door:
+            status = door.status(lambda status: status.camera == "degraded")
+            scene.show(household.frames("ada"))
+            wait_for(lambda: [event for event in door.events if event["person"] == "ada"])
+    assert "main stream has failed" in status.camera_error
+    assert "s3cret" not in door.log + str(status)
+
+
+def test_a_wrong_password_in_both_addresses_locks_no_account(monkeypatch):
+    first_s, later_s = live.LOGIN_PAUSES_S
+    assert 2 + (1799 - first_s) // later_s + 1 + 1799 // paired.LOGIN_PAUSE_S < 5
+    monkeypatch.setattr(live, "LOGIN_PAUSES_S", (0.01, later_s))
+    with cameras.mjpeg_camera(scene := FakeCamera(PORCH)) as url:
+        url = url.replace("s3cret", "wrong")
+        with open_source(url, CameraSettings(substream=f"{url}2")) as source:
+            source.connect()
+            wait_for(lambda: scene.refusals == 3)
+            time.sleep(0.5)
+    assert scene.refusals == 3
+
+
+@pytest.mark.parametrize(
+    ("small", "said"),
+    [
+        (SMALL, "ok    substream   {}, 160x120"),
+        ("-vf crop=320:180", "FAIL  substream   The substream shows another view"),
+    ],
+)
+def test_the_doctor_tries_the_substream(edgeface, household, film, tmp_path, small, said):
+    settings = {"source": film(MAIN), "camera": {"substream": film(small)}}
+    (config := tmp_path / "config.yaml").write_text(json.dumps(settings))
+    done = edgeface("doctor", "--config", config, "--model", household.model, check=False)
+    assert said.format(film(small)) in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("main", "small", "shown"),
+    [
+        ("/Preview_01_main", "/Preview_01_sub", None),
+        ("/h264Preview_02_main", "/h264Preview_02_sub", None),
+        ("/ISAPI/Streaming/channels/101", "/ISAPI/Streaming/channels/102", None),
+        ("/Streaming/Channels/1101/", "/Streaming/Channels/1102/", "/Streaming/Channels/1102"),
+        ("/mpeg/1080p/media.amp", "/mpeg/media.amp", None),
+        ("/cam/realmonitor?channel=1&subtype=0", "/cam/realmonitor?channel=1&subtype=1", None),
+        ("/stream1", "/stream2", None),
+        ("/stream1?token=s3cret", "/stream2?token=s3cret", "/stream2?..."),
+    ],
+)
+def test_the_substream_of_a_known_make_is_suggested_without_its_secrets(main, small, shown):
+    source = f"rtsp://me:s3cret@bell:554{main}"
+    suggestion = suggested_substream(source)
+    assert suggestion.address == f"rtsp://me:s3cret@bell:554{small}"
+    assert suggestion.shown == f"rtsp://USER:PASSWORD@bell:554{shown or small}"
+    [finding] = check_substream(Settings(source=source), Flow())
+    assert suggestion.shown in finding.text
+    assert "s3cret" not in finding.text + repr(suggestion)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "0",
+        "rtsp://a/stream2",
+        "rtsp://a/stream12",
+        "rtsps://a:7441/s3cret",
+        "rtsp://u:s3/cret@a/stream1",
+    ],
+)
+def test_no_other_source_gets_a_suggestion(source):
+    assert suggested_substream(source) is None
+
+
+@pytest.mark.parametrize(
+    ("source", "substream", "cause"),
+    [
+        ("rtsp://a/1", "rtsp://u:s3cret/x@a/2", "camera.substream must look like"),
+        ("rtsp://a/1", "u:s3cret@a/2", "camera.substream must begin with"),
+        ("rtsp://a/1", "rtsp://a/2?password=s3cret #x", "camera.substream is cut off"),
+        ("rtsp://a/1", "a/s3cret", "two network addresses, or two files"),
+        ("0", "rtsp://u:s3cret@a/2", "two network addresses, or two files"),
+        ("a.mp4", "1", "two network addresses, or two files"),
+    ],
+)
+def test_a_substream_that_cannot_work_is_refused_unquoted(tmp_path, source, substream, cause):
+    (config := tmp_path / "a.yaml").write_text(
+        f"source: {source}\ncamera:\n substream: {substream}"
+    )
+    with pytest.raises(EdgefaceError, match=f"line 3: .*{cause}") as caught:
+        load_settings(config)
+    assert "s3cret" not in str(caught.value)
+
+
+def test_the_substream_is_kept_as_secret_as_the_source_and_goes_with_it(tmp_path):
+    (config := tmp_path / "a.yaml").write_text("source: rtsp://a/stream1\n")
+    config.chmod(0o644)
+    save_changes(config, {"camera.substream": "rtsp://u:s3cret@a/stream2"})
+    settings = load_settings(config)
+    assert config.stat().st_mode & 0o007 == 0
+    assert "s3cret" not in repr(settings) + str(without_secrets(settings, tmp_path))
+    assert load_settings(config, source="rtsp://b/stream1").camera.substream is None
+    config.write_text("source: a.mp4\ncamera:\n  substream: b.mp4\n")
+    assert load_settings(config).camera.substream == str(tmp_path / "b.mp4")
