@@ -22,7 +22,7 @@ from edgeface.section import first_problem
 from edgeface.settings.schema import Settings, load_settings
 from edgeface.settings.text import Loader
 
-SECRET_KEYS = {"source", "mqtt.url", "mqtt.password"}
+SECRET_KEYS = {"source", "camera.substream", "mqtt.url", "mqtt.password"}
 Entry = tuple[yaml.Node, yaml.Node]
 
 

@@ -137,7 +137,8 @@ class _Reader(Generic[Schema]):
                 values[name] = [_row(item, key) for item in value.value]
             else:
                 values[name] = text = text_of(value, key)
-                is_file = key == "source" and not is_live(text) and not re.match(r"\w+:", text)
+                is_source = key in ("source", "camera.substream")
+                is_file = is_source and not is_live(text) and not re.match(r"\w+:", text)
                 if is_file or fields[name].annotation in (Path, Path | None):
                     path = Path(text).expanduser() if text[:2] == "~/" else text
                     values[name] = str(self._folder / path)

@@ -13,6 +13,7 @@ from edgeface.section import first_problem
 from edgeface.settings.file import read_settings
 from edgeface.settings.mqtt import PublisherSettings
 from edgeface.settings.page import PageSettings
+from edgeface.sources import check_substream
 from edgeface.sources.settings import CameraSettings, check_source
 
 SERVICE_CONFIG = Path("/etc/edgeface/config.yaml")
@@ -42,6 +43,7 @@ class Settings(PublisherSettings):
     @model_validator(mode="after")
     def _check_source(self) -> Self:
         check_source(self.source)
+        check_substream(self.source, self.camera.substream)
         return self
 
     @property
@@ -71,6 +73,8 @@ def load_settings(
     """The defaults, overridden by the file, overridden by the command's flags."""
     settings = Settings() if config is None else read_settings(config, Settings)
     flags: dict[str, Any] = {"model": model, "source": source, "device": device}
+    if source not in (None, settings.source):  # the file's substream is another camera's
+        flags["camera"] = dict(settings.camera) | {"substream": None}
     if mqtt is not None:
         flags["mqtt"] = dict(settings.mqtt) | {"url": mqtt}
     try:

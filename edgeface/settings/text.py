@@ -74,7 +74,7 @@ def _check_quotes(node: yaml.ScalarNode, key: str) -> None:
 def _check_comment(node: yaml.ScalarNode, key: str) -> None:
     """YAML ends an unquoted value at ` #`, even in the middle of a password."""
     rest = rest_of_line(node)
-    is_address = key in ("source", "mqtt.url")
+    is_address = key in ("source", "camera.substream", "mqtt.url")
     ends_in_password = key == "mqtt.password" or (is_address and re.search(LAST_SECRET, node.value))
     problem = f"{key} is cut off at ' #', which begins a comment. Put the value in 'quotes'."
     if ends_in_password and re.match(r"\s#\S", rest):
