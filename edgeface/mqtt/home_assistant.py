@@ -204,7 +204,7 @@ def _memory(device: str, expression: str, **variables: str) -> Document:
 def _presence(device: str, expression: str) -> Document:
     """A door that cannot see does not know that nobody is there."""
     sees = (
-        "{{ 'online' if value_json.camera == 'ok' and value_json.model"
+        "{{ 'online' if value_json.camera in ('ok', 'degraded') and value_json.model"
         " and not value_json.get('paused') else 'offline' }}"
     )
     return {
