@@ -87,6 +87,13 @@ class Material:
         }[scene]
         return kept(folder / f"{scene}.avi", lambda path: write_mjpeg(path, images(), fps))
 
+    def film(self, path: Path, camera: doorbell.Camera) -> None:
+        """The first member's visit, through a doorbell."""
+        fps, start_s = round(self.shape[1]), self._first_member()["start_s"]
+        frames = islice(read_video(self.original), max(0, round(start_s * fps) - 1), None)
+        images = (frame.image() for frame in frames)
+        doorbell.encode(path, next(images), islice(images, 4 * fps), fps, camera)
+
     def crowd(self, members: int) -> Path:
         """The gallery, filled up with members of one ORL photo each who never come."""
         folder, own = self.work / f"gallery-{members}", len(scan_gallery(self.gallery).members)
@@ -123,13 +130,12 @@ class Material:
 
     def _write_doorbell(self, path: Path, noise: str, kind: str) -> None:
         """The first member's visit, enlarged: `short`, or two minutes with a `visit` or `empty`."""
-        fps, start_s = round(self.shape[1]), self._first_member()["start_s"]
-        if kind != "short":
-            doorbell.repeat(self.clip(f"doorbell-{noise}-short"), path, fps, kind == "visit")
-            return
-        frames = islice(read_video(self.original), max(0, round(start_s * fps) - 1), None)
-        images = (frame.image() for frame in frames)
-        doorbell.encode(path, next(images), islice(images, 4 * fps), fps, noise)
+        camera, fps = doorbell.Camera(noise), round(self.shape[1])
+        if kind == "short":
+            self.film(path, camera)
+        else:
+            short = self.clip(f"doorbell-{noise}-short")
+            doorbell.repeat(short, path, fps, camera, kind == "visit")
 
     def _write_h264(self, path: Path) -> None:
         # As an IP camera sends it: no B-frames, a key frame every 30, about 1 Mbit/s.

@@ -10,7 +10,7 @@ from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
 
-from lab.benchmark import history, page
+from lab.benchmark import history, page, substream
 from lab.benchmark.doorbell import GRAINS_PX, too_fast
 from lab.benchmark.material import Material, write_heap, write_paper_gallery, write_phone_gallery
 from lab.benchmark.report import Report
@@ -76,6 +76,13 @@ class Scenarios:
             later_s = _named_at_s(run(EDGEFACE, *watch)) - _named_at_s(awake)
             what = f"doorbell-{noise}: name later than with full decoding"
             self.report.target(what, later_s, " s", at_most=2)
+
+    def substream(self) -> None:
+        if shutil.which("ffmpeg") and self.material.truth_file and not self.material.seconds:
+            model = self._model("sface", None)
+            substream.measure(self.report, self.material, model, self._in_turns)
+        else:
+            self.report.notes.append("The substream was skipped: it needs ffmpeg and --truth.")
 
     def resolution(self) -> None:
         start_up_s = self._ours("one-frame").cpu_s
