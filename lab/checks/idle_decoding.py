@@ -1,10 +1,12 @@
 """Does a stream idle whatever its noise and its encoder, and still wake for the smallest face?
 
 Each clip is an empty porch under a printed clock and a drifting exposure. Near its end a face of
-about 55 px, with no body, stays for 2 s. Needs ffmpeg.
+about 55 px, with no body, stays for 2 s. With --rare-keys, it comes and goes between two key
+frames that are 5 s apart, and each clip is also watched with a substream. Needs ffmpeg.
 """
 
 import argparse
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import product
@@ -17,12 +19,14 @@ import numpy as np
 from edgeface.media.types import Image
 from edgeface.model.weights import cache_folder
 from edgeface.sources import open_source
+from edgeface.sources.settings import CameraSettings
 from lab.files import kept
 from lab.rig import clips, scenes
 
 FPS, CLIP_S = 15, 60
 QUIET_S, VISIT_S = (4, 54), (56.6, 58.6)
 HEAD_PX = (80, 96)
+RARE_KEYS = f"-g {5 * FPS} -force_key_frames {CLIP_S - 1}"  # the end of a file is always decoded
 
 
 class Picture(NamedTuple):
@@ -73,10 +77,16 @@ def film(path: Path, picture: Picture, encoding: str, size: tuple[int, int], see
     clips.encode(path, images, f"-g {2 * FPS} {encoding}", FPS)
 
 
-def shares_given(clip: Path) -> list[float]:
+def for_a_substream(encoding: str) -> str:
+    """A sixteenth of the pixels, at an eighth of the rate."""
+    slower = re.sub(r"(\d)M", lambda rate: f"{int(rate[1]) * 125}k", encoding)
+    return f"{slower} -vf scale=iw/4:ih/4"
+
+
+def shares_given(clip: Path, substream: Path | None = None) -> list[float]:
     """Of the quiet frames, and of the visit's."""
     numbers = []
-    with open_source(str(clip)) as source:
+    with open_source(str(clip), CameraSettings(substream=substream and str(substream))) as source:
         for frame in source:
             numbers.append(round(frame.time_s * FPS))
             source.may_idle = not VISIT_S[0] <= frame.time_s < VISIT_S[1]
@@ -90,16 +100,27 @@ def main() -> None:
     parser.add_argument(
         "--seed", type=int, default=0, help="picks the noise, the face and its place"
     )
+    parser.add_argument("--rare-keys", action="store_true")
     parser.add_argument("--work", type=Path, default=cache_folder() / "idle-decoding")
     options = parser.parse_args()
     size, seed = tuple(options.size), options.seed
-    print("| Picture | Encoding | Quiet frames decoded | The visit's |\n|---|---|---|---|")
-    for picture, encoding in product(PICTURES, ENCODINGS):
-        clip = options.work.absolute() / f"{size[0]}x{size[1]} {seed} {picture} {encoding}.mp4"
-        camera = {"picture": PICTURES[picture], "encoding": ENCODINGS[encoding]}
-        kept(clip, partial(film, **camera, size=size, seed=seed))
-        quiet, visit = shares_given(clip)
-        print(f"| {picture} | {encoding} | {quiet:.0%} | {visit:.0%} |", flush=True)
+    columns = ["Picture", "Encoding", "Quiet frames decoded", "The visit's"]
+    columns += ["Quiet, with a substream", "The visit's"] * options.rare_keys
+    print("|", " | ".join(columns), "|\n" + "|---" * len(columns) + "|")
+
+    def clip(picture: str, name: str, encoding: str) -> Path:
+        path = options.work.absolute() / f"{size[0]}x{size[1]} {seed} {picture} {name}.mp4"
+        camera = {"picture": PICTURES[picture], "encoding": encoding}
+        return kept(path, partial(film, **camera, size=size, seed=seed))
+
+    for picture, (name, encoding) in product(PICTURES, ENCODINGS.items()):
+        if options.rare_keys:
+            main = clip(picture, f"{name} rare", encoding := f"{encoding} {RARE_KEYS}")
+            small = clip(picture, f"{name} small", for_a_substream(encoding))
+            shares = shares_given(main) + shares_given(main, small)
+        else:
+            shares = shares_given(clip(picture, name, encoding))
+        print("|", " | ".join([picture, name, *(f"{s:.0%}" for s in shares)]), "|", flush=True)
 
 
 if __name__ == "__main__":
