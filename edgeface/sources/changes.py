@@ -39,8 +39,8 @@ MAX_STEADY_FACES = 4  # in the bytes that every packet has; from more, an encode
 class Stillness:
     """Compares each picture with the one before, where the door looks."""
 
-    def __init__(self, camera: CameraSettings) -> None:
-        self._camera = camera
+    def __init__(self, camera: CameraSettings, min_levels: float = PATCH_NOISE[0]) -> None:
+        self._camera, self._min_levels = camera, min_levels
         self._last: Array | None = None
 
     def changed(self, frame: Frame) -> bool:
@@ -66,13 +66,13 @@ class Stillness:
         if remember:
             self._ticks = ticks
         change[ticks >= LEARNT] = 0
-        return bool(patch_means(change).max() > noise)
+        return bool(patch_means(change).max() > max(noise, self._min_levels))
 
     def _is_plainly_the_same(self, then: Array, now: Array) -> bool:
         """For a tenth of the work."""
         change = cv2.absdiff(then, now)
         change[self._ticks >= LEARNT] = 0
-        return bool(patch_means(change).max() < PATCH_NOISE[0])
+        return bool(patch_means(change).max() < self._min_levels)
 
     def _ticks_after(self, change: Array, patches: Array, noise: float) -> Array:
         """Rows near the edge that change time after time are a clock."""

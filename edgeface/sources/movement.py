@@ -16,6 +16,7 @@ SKEW_S = 2.0  # by which either stream may be later than the other
 SILENT_S = 1.5  # with no picture for longer, the substream vouches for nothing
 LOOK_S, REMEMBER_S = 0.15, 0.9  # pictures are compared with one that is up to this old
 THUMBNAIL_PX = 320  # at least; the smallest face of a 5-megapixel picture then fills a patch
+MIN_LEVELS = 8  # of change in a patch; in so small a picture, compression disturbs whole patches
 VIEW_SIZE = (32, 24)
 MAX_UNLIKE_SHARE, MAX_UNLIKE_LEVELS = 0.2, 3.0  # of a view's contrast; of a view that has none
 RECHECK_S = 10.0  # of stillness, after which a view that was the same is compared again
@@ -28,7 +29,7 @@ class Movement:
     def __init__(self, camera: CameraSettings) -> None:
         self.fault: CameraFault | None = None  # why the substream gives no pictures
         self.has_same_view: bool | None = None  # as the main stream, once that is known
-        self._stillness, self._rotation = Stillness(camera), camera.rotation
+        self._stillness, self._rotation = Stillness(camera, MIN_LEVELS), camera.rotation
         self._picture: Array | None = None
         self._size = (0, 0)
         self._heard_s = self._looked_s = self._remembered_s = NEVER
