@@ -1,3 +1,3 @@
 """Tells a home who is at the door."""
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
