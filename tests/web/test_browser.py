@@ -20,7 +20,7 @@ ODD_NAME = '<img src=x onerror=alert(1)> & "Ö\'Neil"'
 def test_from_the_link_to_a_name_in_home_assistant_on_a_phone(browser, house, household):
     house.plug_in(users={"door": "broker secret"})
     hub = house.enter_context(serving_weights(household.weights))
-    example = (needs.ROOT / "config/config.yaml").read_text().replace("/var/lib/edgeface/", "")
+    example = (needs.ROOT / "config/example.yaml").read_text().replace("/var/lib/edgeface/", "")
     no_camera = f"http://{HOST}:{free_port()}"
     example = example.replace("source: 0", f"source: {no_camera}")
     house.config.write_text(f"{example}web:\n  liveness: false # the visitors are pasted in\n")

@@ -100,7 +100,7 @@ class ByTerminal:
         print(self.run("sudo edgeface backup door.zip"))
         assert self.run("stat -c '%U %a' door.zip") == "pi 600"
         self.board.look("rm -r /var/lib/edgeface/*")
-        self.board.look(f"install -m 640 -g edgeface ~pi/current/config/config.yaml {CONFIG}")
+        self.board.look(f"install -m 640 -g edgeface ~pi/current/config/example.yaml {CONFIG}")
         print(self.run("sudo edgeface restore door.zip"))
         assert self._visits() == visits
         self.board.assert_private()
