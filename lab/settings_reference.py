@@ -13,7 +13,7 @@ INTRODUCTION = f"""\
 
 The service reads `/etc/edgeface/config.yaml`; `sudo systemctl reload edgeface` applies a change.
 In a terminal, `edgeface run` reads a file only when given `--config FILE`, and `--model`,
-`--source`, `--mqtt` and `--device` override it. [config/config.yaml](../../config/config.yaml) is a
+`--source`, `--mqtt` and `--device` override it. [config/example.yaml](../../config/example.yaml) is a
 commented example.
 
 - Every setting is optional, and an empty one keeps its default.

@@ -14,7 +14,7 @@ from edgeface.settings.schema import load_settings
 from lab import needs
 
 FILES = {
-    "example": (needs.ROOT / "config/config.yaml").read_text(),
+    "example": (needs.ROOT / "config/example.yaml").read_text(),
     "empty": "",
     "only a comment": "# nothing yet",
     "twice": "mqtt:\n  url: hub # one\ncamera:\nmqtt:\n    username: me  # two\ncamera:\n",

@@ -19,7 +19,7 @@ from edgeface.settings.schema import Settings, load_settings
 from edgeface.sources.settings import Rectangle
 from lab import needs
 
-EXAMPLE = needs.ROOT / "config/config.yaml"
+EXAMPLE = needs.ROOT / "config/example.yaml"
 
 
 @pytest.fixture
