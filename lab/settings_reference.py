@@ -13,8 +13,8 @@ INTRODUCTION = f"""\
 
 The service reads `/etc/edgeface/config.yaml`; `sudo systemctl reload edgeface` applies a change.
 In a terminal, `edgeface run` reads a file only when given `--config FILE`, and `--model`,
-`--source`, `--mqtt` and `--device` override it. [config/example.yaml](../../config/example.yaml) is a
-commented example.
+`--source`, `--mqtt` and `--device` override it. [config/example.yaml](../../config/example.yaml) is
+a commented example.
 
 - Every setting is optional, and an empty one keeps its default.
 - A relative path starts at the folder of the settings file.
