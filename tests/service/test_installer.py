@@ -6,11 +6,13 @@ lab/checks/guest runs the real thing in a virtual machine.
 import re
 import subprocess
 import sys
+from importlib import metadata
 
 import pytest
+from packaging.utils import canonicalize_name
 
 from edgeface.settings.schema import load_settings
-from lab import needs
+from lab import lock, needs
 
 INSTALLER = needs.ROOT / "scripts/install"
 STAND_INS = """
@@ -34,6 +36,7 @@ install() {
 }
 build_environment() {
   mkdir "$fresh/bin"
+  echo "$1" >"$fresh/size"
   printf '#!/bin/sh\\necho %s' "$VERSION" >"$fresh/bin/edgeface"
   chmod +x "$fresh/bin/edgeface"
 }
@@ -217,13 +220,33 @@ def test_a_journal_in_memory_is_kept_only_when_asked(install, tmp_path):
     assert not kept.exists()
 
 
-def test_what_the_page_loads_exists():
-    modules = " ".join(re.findall(r'at_the_page\+?="(.*)"', INSTALLER.read_text())).split()
-    subprocess.run([sys.executable, "-c", f"import {', '.join(modules)}"], check=True)
+def test_the_large_libraries_come_with_the_page_or_when_asked_and_then_stay(install, tmp_path):
+    steps = [
+        ("", "door"),
+        ("--full", "full"),
+        ("--web", "full"),
+        ("--full --uninstall", "page"),
+        ("", "page"),
+    ]
+    for options, size in steps:
+        install(*options.split())
+        assert (tmp_path / "opt/venv/size").read_text().strip() == size
+    assert "not installed with --full" in install("--full", "--purge", succeeds=False)
+    assert install.running == {"edgeface": "1", "edgeface-web": "1"}
 
 
-def test_what_the_service_loads_is_compiled_in_advance():
-    [warm_up] = re.findall(r"-I -c '\n(.*?)\n'", INSTALLER.read_text(), re.DOTALL)
-    command = [sys.executable, "-c", f"{warm_up}\nimport sys; print(*sys.modules)"]
-    loaded = set(subprocess.check_output(command, text=True).split())
+@pytest.mark.parametrize("size", ["door", "page"])
+def test_what_is_fetched_and_what_is_compiled_in_advance(tmp_path, size):
+    (python := tmp_path / "bin/python").parent.mkdir()
+    python.write_text(f'#!/bin/sh\n[ "$2" = pip ] && exec cat\nexec {sys.executable} -v "$@"\n')
+    python.chmod(0o755)
+    command = [INSTALLER.with_name("fill-environment"), tmp_path, size]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    fetched = set(re.findall(r"(?m)^([\w-]+)==", done.stdout))
+    loaded = set(re.findall(r"(?m)^import '(.*?)'", done.stderr))
     assert {"edgeface.service.daemon", "edgeface.sources.stream", "av", "ncnn", "paho"} <= loaded
+    assert ("edgeface.web.app" in loaded) == ("scipy" in fetched) == (size == "page")
+    assert "numpy" in fetched and "matplotlib" not in fetched
+    distributions = metadata.packages_distributions()
+    used = {canonicalize_name(each) for name in loaded for each in distributions.get(name, ())}
+    assert used & {pin.name for pin in lock.locked("3.11")} <= fetched
