@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from edgeface import libraries
 from edgeface.cli import parts
 
 
@@ -47,6 +48,7 @@ def evaluate(
 
     chosen = choose_recipe(recipe, **research)
     if report:
+        libraries.require(libraries.FOR_PLOTS, "--report")
         from edgeface.evaluation.report import check_destination, write_report
 
         check_destination(report)

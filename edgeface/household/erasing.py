@@ -75,7 +75,7 @@ def shows(model: Model, person: Person, features: bytes | None) -> bool:
 def _remove_member(draft: Draft, member: Member) -> None:
     members, person, folder = draft.members, member.person, draft.folders.get(member)
     draft.dismiss(member)
-    if members.leaves_traces:
+    if members.leaves_traces and not members.lacks_libraries:
         with suppress(EdgefaceError):
             relearn(draft)
     if members.leaves_traces:

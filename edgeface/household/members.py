@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from edgeface import libraries
 from edgeface.household.photos import STRANGERS
 from edgeface.media.types import Array
 from edgeface.model.decision import NEVER_NAMED
@@ -13,6 +14,7 @@ from edgeface.model.model import Model
 from edgeface.model.person import Person
 from edgeface.model.verifiers import Svm
 from edgeface.training.examples import samples_of
+from edgeface.training.fit import libraries_to_fit
 from edgeface.training.train import fit_model
 
 
@@ -60,11 +62,16 @@ class Members:
         return all(member.examples for member in self.people)
 
     @property
+    def lacks_libraries(self) -> bool:
+        return bool(libraries.missing(libraries_to_fit(self.pipeline.recipe)))
+
+    @property
     def leaves_traces(self) -> bool:
         """Whether the others' verifiers will still hold faces of somebody who has gone."""
         scorer = self.base.scorer
         is_shared = bool(scorer.projection) or isinstance(scorer.verifier, Svm)
-        return is_shared and len(self.people) < len(self.base.people) and not self.can_be_refitted
+        stays_as_fitted = self.lacks_libraries or not self.can_be_refitted
+        return is_shared and len(self.people) < len(self.base.people) and stays_as_fitted
 
     def model(self) -> Model:
         """`base` itself if nothing has changed."""
@@ -82,6 +89,8 @@ class Members:
             return replace(Model.of_nobody(self.pipeline, self.strictness), examples=examples)
         if not self.can_be_refitted:
             return replace(base.with_only(kept), people=people)
+        if self.lacks_libraries and self._has_only_lost_people(kept, examples):
+            return replace(base.with_only(kept), people=people, examples=examples)
         return self._refitted(examples)
 
     def each_stranger(self) -> list[Examples]:
@@ -89,6 +98,13 @@ class Members:
         for example in self.strangers.examples:
             groups.setdefault(example.origin.recording or example, []).append(example)
         return list(map(tuple, groups.values()))
+
+    def _has_only_lost_people(self, kept: list[int], examples: tuple[Examples, ...]) -> bool:
+        base = self.base
+        if -1 in kept or not base.examples or self.strictness != base.strictness:
+            return False
+        theirs = (*(base.examples[row] for row in kept), *base.examples[len(base.people) :])
+        return _ids(examples) == _ids(theirs)
 
     def _refitted(self, examples: tuple[Examples, ...]) -> Model:
         people = [member.person for member in self.people]

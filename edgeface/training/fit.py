@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from edgeface import libraries
 from edgeface.gallery.augment import cluster_variants
 from edgeface.gallery.samples import Sample, Samples, every_nth, matrix
 from edgeface.media.types import Array
@@ -56,7 +57,12 @@ class TrainingSet:
         return folds
 
 
+def libraries_to_fit(recipe: Recipe) -> dict[str, str]:
+    return libraries.FOR_FITTING if recipe.augment_px or not recipe.scale else {}
+
+
 def training_set(recipe: Recipe, samples: Samples, cohort: list[list[Sample]]) -> TrainingSet:
+    libraries.require(libraries_to_fit(recipe), f"Learning faces with the recipe {recipe.name}")
     each = max(MIN_SAMPLES_EACH, MAX_MEMBER_SAMPLES // len(samples.members))
     members = [every_nth(own, each) for own in samples.members.values()]
     strangers = [every_nth(own, recipe.undersample) for own in samples.strangers]
