@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 STREAM_PORTS = {"rtsp": 554, "rtsps": 322, "http": 80, "https": 443}
 BROKER_PORTS = {"mqtt": 1883, "mqtts": 8883}
 HOST = r"[\w.:%-]+"  # with any other sign, a path or a query has run into it
-CAMERA_NAME = r"\d+|(?i:picamera2?)|/dev/[\w/.:+-]+"
+ENTITY = r"homeassistant:camera\.[a-z0-9_]+"
+CAMERA_NAME = rf"\d+|(?i:picamera2?)|/dev/[\w/.:+-]+|{ENTITY}"
 UNRECOGNIZED = "(not found)"
 
 

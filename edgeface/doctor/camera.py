@@ -14,7 +14,7 @@ from edgeface.errors import EdgefaceError
 from edgeface.media.frame import DamagedFrame
 from edgeface.model.pipeline import Pipeline
 from edgeface.settings.schema import Settings
-from edgeface.sources import Source, is_live, open_source
+from edgeface.sources import Source, is_entity, is_live, open_source
 from edgeface.sources.settings import CameraSettings
 from edgeface.sources.source import MAX_KEY_INTERVAL_S, Flow
 
@@ -25,7 +25,7 @@ LONGEST_RECORDING_S = 120.0
 
 
 def is_exclusive(source: str) -> bool:
-    return is_live(source) and "://" not in source
+    return is_live(source) and "://" not in source and not is_entity(source)
 
 
 def check_camera(

@@ -3,10 +3,11 @@
 The drivers load only when a source is opened, so that reading the settings needs no OpenCV.
 """
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from edgeface.address import shown
+from edgeface.address import ENTITY, shown
 from edgeface.errors import EdgefaceError
 from edgeface.section import BadSetting
 from edgeface.sources.settings import CameraSettings, check_source
@@ -19,7 +20,11 @@ __all__ = ["CameraFault", "Source", "is_live", "open_source"]
 
 
 def is_live(source: str) -> bool:
-    return _is_usb(source) or _is_picamera(source) or "://" in source
+    return _is_usb(source) or _is_picamera(source) or is_entity(source) or "://" in source
+
+
+def is_entity(source: str) -> bool:
+    return bool(re.fullmatch(ENTITY, source))
 
 
 def open_source(
@@ -55,6 +60,10 @@ def _driver(source: str, camera: CameraSettings) -> "Driver":
         return UsbCamera(Path(f"/dev/video{source}" if source.isdecimal() else source), camera)
     if _is_picamera(source):
         return PiCamera(camera)
+    if is_entity(source):
+        from edgeface.sources.entity import EntityCamera
+
+        return EntityCamera(source, camera)
     from edgeface.sources.stream import Stream  # FFmpeg takes memory that a webcam need not pay
 
     return Stream(source, camera)
