@@ -18,11 +18,11 @@ from lab.rig.mosquitto import Mosquitto
 LAYERS = [
     *("media", "vision", "model", "door", "sources", "gallery", "sorting", "training"),
     *("history", "household", "settings", "mqtt", "control", "service", "web", "backup"),
-    *("remote", "evaluation", "doctor", "tasks", "demo", "cli"),
+    *("remote", "evaluation", "doctor", "tasks", "container", "demo", "cli"),
 ]
 PACKAGE = needs.ROOT / "edgeface"
 NOT_AT_THE_DOOR = (
-    r"edgeface\.(training|evaluation|web|tasks|demo)"
+    r"edgeface\.(training|evaluation|web|tasks|container|demo)"
     r"|(sklearn|scipy|matplotlib|huggingface_hub|jinja2|starlette|uvicorn)\b"
 )
 LIST_MODULES_AT_EXIT = """

@@ -77,7 +77,7 @@ def link(
     from edgeface.files import as_owner_of
     from edgeface.settings.schema import SERVICE_CONFIG
     from edgeface.web.account import Account
-    from edgeface.web.server import Address
+    from edgeface.web.server import Address, first_link
 
     config = config or context.obj
     settings = _settings(config)
@@ -87,8 +87,7 @@ def link(
     with as_owner_of(folder):
         account = Account(folder)
         if not (if_new and account.has_password):
-            print("To choose its password, open this link. It works once, within a day:")
-            print(f"  {url}welcome?key={account.new_link()}")
+            print(first_link(url, account))
 
 
 def _settings(config: Path) -> "Settings":

@@ -17,12 +17,13 @@ import yaml
 from pydantic import ValidationError
 
 from edgeface.errors import EdgefaceError
-from edgeface.files import replacing
+from edgeface.files import replacing, write_private
 from edgeface.section import first_problem
 from edgeface.settings.schema import Settings, load_settings
 from edgeface.settings.text import Loader
 
 SECRET_KEYS = {"source", "mqtt.url", "mqtt.password"}
+NO_CAMERA = "/dev/v4l/by-id/choose-a-camera"
 Entry = tuple[yaml.Node, yaml.Node]
 
 
@@ -72,6 +73,14 @@ def save_changes(config: Path, changes: Mapping[str, object]) -> None:
         raise EdgefaceError(
             f"Nothing was saved: the page cannot write the settings ({error.strerror})."
         ) from None
+
+
+def save_another_door(config: Path, device: str, first: Settings) -> None:
+    """It shares all but the first door's name, camera and page."""
+    shared = {"model", "mqtt", "home_assistant", "visits"}
+    values = first.model_dump(mode="json", include=shared, exclude_defaults=True)
+    values = {"device": device, "source": NO_CAMERA} | values
+    write_private(config, yaml.safe_dump(values, sort_keys=False, allow_unicode=True).encode())
 
 
 def edited(text: str, dotted: str, value: object) -> str:

@@ -16,6 +16,8 @@ from edgeface.sources import is_live
 from edgeface.sources.settings import check_source
 from edgeface.systemd import credential
 
+SUPERVISORS_PASSWORD = "supervisor-mqtt-password"  # a file beside the model
+
 
 def same_host(one: str | None, other: str | None) -> bool:
     if not (one and other and "://" in one and "://" in other):

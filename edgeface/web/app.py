@@ -11,10 +11,10 @@ from edgeface.web import changes
 from edgeface.web.guard import Guard
 from edgeface.web.request import PageRequest
 from edgeface.web.routes import outcome, problem, to_login
-from edgeface.web.screens import archives, camera, login, people, settings, sorting, visits
+from edgeface.web.screens import archives, camera, doors, login, people, settings, sorting, visits
 from edgeface.web.site import Site
 
-MODULES = archives, camera, changes, login, people, settings, sorting, visits
+MODULES = archives, camera, changes, doors, login, people, settings, sorting, visits
 ROUTES = [Route("/outcome", outcome), *(route for each in MODULES for route in each.routes)]
 
 

@@ -8,6 +8,8 @@ from contextlib import suppress
 import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
+from edgeface import systemd
+
 MAX_CONNECTIONS = 200
 SILENCE_S = 30.0
 TLS_HANDSHAKE = b"\x16"  # its first byte
@@ -61,6 +63,7 @@ class Connections:
             tasks.create_task(self._server.main_loop())  # which keeps the Date header fresh
             while True:
                 await asyncio.sleep(SILENCE_S / 10)
+                systemd.notify("WATCHDOG=1")
                 self._drop_the_silent()
 
     async def _accept(self, listener: socket.socket) -> None:

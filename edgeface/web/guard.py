@@ -1,9 +1,11 @@
 """What every request must pass before a screen sees it, and what every answer carries."""
 
 import hashlib
+import ipaddress
 import re
 import socket
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
@@ -12,7 +14,10 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from edgeface import supervisor
+from edgeface.errors import EdgefaceError
 from edgeface.service import memory
+from edgeface.web.ingress import Ingress
 from edgeface.web.rendering import STYLE_HASH
 from edgeface.web.site import Site
 
@@ -30,6 +35,10 @@ HEADERS = {
     " script-src 'self'; img-src 'self' blob: data:; connect-src 'self'; form-action 'self';"
     " base-uri 'none'; frame-ancestors 'none'",
 }
+IN_HOME_ASSISTANTS_FRAME = {
+    "X-Frame-Options": "SAMEORIGIN",
+    "Content-Security-Policy": HEADERS["Content-Security-Policy"].removesuffix("'none'") + "'self'",
+}
 FORGED = "This request did not come from the page, or its form is too old. Reload, and try again."
 FOREIGN = (
     "The page does not know this host name. If it is yours, add it to web.urls in the settings."
@@ -40,6 +49,8 @@ OWN_ADDRESS = re.compile(r"(\./|[a-z-]+)(\?[\w%&=+.~-]*)?(#[a-z-]+)?", re.ASCII)
 class Guard:
     def __init__(self, app: ASGIApp, site: Site, paths: Collection[str]) -> None:
         self._app, self._site, self._paths = app, site, paths
+        self._ingress = Ingress() if supervisor.in_an_app() else None
+        self._headers = HEADERS | (IN_HOME_ASSISTANTS_FRAME if self._ingress else {})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
@@ -47,20 +58,25 @@ class Guard:
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                for name, value in HEADERS.items():
+                for name, value in self._headers.items():
                     headers.setdefault(name, value)
                 # The script could not keep from following a redirect, and would load it twice.
                 if message["status"] == 303 and "x-script" in request.headers:
                     message["status"] = 201
             await send(message)
 
-        await run_in_threadpool(self._site.refresh)
-        await self._admit(request)(scope, receive, with_headers)
+        await (await run_in_threadpool(self._admit, request))(scope, receive, with_headers)
         memory.give_back()
 
     def _admit(self, request: Request) -> ASGIApp:
+        self._site.refresh()
         scope, urls = request.scope, self._site.first.settings.web.urls
-        if not is_for_us(request, urls):
+        if self._ingress:
+            try:
+                scope["session"] = self._ingress.session(request)
+            except EdgefaceError as error:
+                return PlainTextResponse(str(error), 403)
+        elif not is_for_us(request, urls):
             return PlainTextResponse(FOREIGN, 400)
         if request.method not in ("GET", "HEAD") and not is_from_us(request, urls):
             return PlainTextResponse(FORGED, 403)
@@ -79,7 +95,11 @@ def is_for_us(request: Request, urls: Iterable[str]) -> bool:
     names = {machine, short, *(f"{short}.{domain}" for domain in HOME_DOMAINS)}
     names |= {urlsplit(url).hostname or "" for url in urls}
     names.add(request.scope["server"][0].removeprefix("::ffff:"))
-    return bool(host and (host[1] or host[2]).lower() in names | LOOPBACK_NAMES)
+    name = (host[1] or host[2]).lower() if host else ""
+    if supervisor.in_a_container():  # which does not know its host's addresses
+        with suppress(ValueError):
+            return bool(ipaddress.ip_address(name))
+    return bool(name) and name in names | LOOPBACK_NAMES
 
 
 def is_from_us(request: Request, urls: Iterable[str]) -> bool:

@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from edgeface import supervisor
 from edgeface.household.words import counted
 from edgeface.model.person import short_hash
 from edgeface.web import uploads, words
@@ -30,6 +31,8 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 TEMPLATES.globals |= {
+    "in_a_container": supervisor.in_a_container(),
+    "in_an_app": supervisor.in_an_app(),
     "limits": uploads,
     "link": link,
     "short_hash": short_hash,

@@ -42,7 +42,8 @@ class PageRequest:
         # Browsers share cookies among the ports of a machine, so each page has its own name.
         self.cookie = f"edgeface-{hashlib.sha256(bytes(self.site.layout.page)).hexdigest()[:8]}"
         secret = self.http.cookies.get(self.cookie, "")
-        self.session = secret if self.site.account.is_session(secret) else ""
+        own = secret if self.site.account.is_session(secret) else ""
+        self.session: str = self.http.scope.get("session", own)  # the guard's, in the app
         self.token = guard.form_token(self.session)
         self.is_refresh = "x-refresh" in self.http.headers
 

@@ -99,6 +99,8 @@ async def _read_form(request: PageRequest, limit: BodyLimit) -> Response | None:
         message = await request.http.receive()
         if (received_bytes := received_bytes + len(message.get("body", b""))) > limit.size_bytes:
             raise HTTPException(413)
+        if received_bytes > FORM.size_bytes:  # Home Assistant passes on no length
+            require_space(request.site.layout.page, received_bytes)
         return message
 
     try:

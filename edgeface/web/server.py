@@ -15,12 +15,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from edgeface import systemd
+from edgeface import supervisor, systemd
 from edgeface.errors import EdgefaceError
 from edgeface.files import write_private
 from edgeface.service.memory import use_one_heap
 from edgeface.settings.page import PageSettings
 from edgeface.settings.schema import Settings
+from edgeface.web.account import Account
 
 CERTIFICATE_DAYS = 820  # Apple's devices refuse one that lasts longer
 RENEW_DAYS = 700
@@ -44,7 +45,8 @@ class Address(NamedTuple):
         except (OSError, UnicodeError):
             raise EdgefaceError(f"--listen names {self.host}, which is not known.") from None
         is_local = all(ipaddress.ip_address(each).is_loopback for each in found)
-        return bool(settings.cert_file) or not is_local
+        # The Supervisor speaks only HTTP to an app.
+        return not supervisor.in_an_app() and (bool(settings.cert_file) or not is_local)
 
     def url(self, settings: PageSettings) -> str:
         host = f"[{self.host}]" if ":" in self.host else self.host
@@ -57,7 +59,7 @@ def serve(config: Path, settings: Settings, address: Address) -> None:
     import uvicorn
 
     from edgeface.web.app import make_app
-    from edgeface.web.connections import Connections
+    from edgeface.web.connections import SILENCE_S, Connections
     from edgeface.web.site import Site
 
     use_one_heap()
@@ -77,6 +79,7 @@ def serve(config: Path, settings: Settings, address: Address) -> None:
             http="h11",
             ws="none",
             lifespan="off",
+            timeout_keep_alive=int(SILENCE_S),  # a proxy may use a connection again after 15 s
             proxy_headers=False,  # or a guesser could claim a new address for each attempt
             server_header=False,
             access_log=False,  # an address may hold the one-time link
@@ -89,11 +92,28 @@ def serve(config: Path, settings: Settings, address: Address) -> None:
 
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, stop)
-        print(f"The page is at {address.url(web)}", flush=True)
-        if not site.account.has_password:
-            print("It has no password yet. Run `edgeface web password`.", flush=True)
+        print(_greeting(address.url(web), site.account), flush=True)
         systemd.notify("READY=1")
         asyncio.run(Connections(uvicorn.Server(options)).serve(listener))
+
+
+def first_link(url: str, account: Account) -> str:
+    return (
+        "To choose its password, open this link. It works once, within a day:\n"
+        f"  {url}welcome?key={account.new_link()}"
+    )
+
+
+def _greeting(url: str, account: Account) -> str:
+    if supervisor.in_an_app():
+        return "The page is ready. Open it from Home Assistant's sidebar."
+    lines = [f"The page is at {url}"]
+    if supervisor.in_a_container():
+        lines += ["From another device, put this machine's IP address in the place of localhost."]
+        lines += [] if account.has_password else [first_link(url, account)]
+    elif not account.has_password:
+        lines += ["It has no password yet. Run `edgeface web password`."]
+    return "\n".join(lines)
 
 
 def own_certificate(folder: Path) -> Path:
@@ -143,4 +163,6 @@ def _check(certificate: Path, key: Path | None) -> None:
 
 
 def _local_name() -> str:
+    if supervisor.in_a_container():
+        return "localhost"
     return f"{socket.gethostname().partition('.')[0].lower()}.local"

@@ -15,6 +15,8 @@ LABELS = {  # as on the forms
     "mqtt.url": "Broker address",
     "mqtt.username": "Broker user",
     "mqtt.password": "Broker password",
+    "home_assistant.snapshot": "Pictures for notifications",
+    "home_assistant.pause_switch": "Offer a pause switch",
     "visits.enabled": "Keep visits",
     "visits.max_age_days": "Days to keep",
     "visits.max_megabytes": "Megabytes at most",

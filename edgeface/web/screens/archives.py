@@ -8,6 +8,7 @@ from pathlib import Path
 from starlette.background import BackgroundTask
 from starlette.responses import Response, StreamingResponse
 
+from edgeface import supervisor
 from edgeface.household.edits import Effects
 from edgeface.household.words import counted, who_changed
 from edgeface.web import uploads
@@ -107,7 +108,7 @@ def _left_to_do(preview: RestorePreview) -> Iterator[str]:
         if door.to_fill_in:
             fields = ", ".join(map(label, door.to_fill_in))
             yield f"{at}A backup holds no passwords, so enter these again: {fields}."
-        if door.is_new:
+        if door.is_new and not supervisor.in_a_container():
             yield f"{at}This door runs only once the installer has added it."
 
 

@@ -1,17 +1,19 @@
 """Health, the settings, and the steps of a first run, which use the same forms."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 
 from starlette.responses import Response
 
+from edgeface import supervisor
 from edgeface.address import shown
 from edgeface.errors import EdgefaceError
 from edgeface.household.edits import Effects, Tune
 from edgeface.model.manifest import read_manifest
 from edgeface.settings import logins
-from edgeface.settings.edit import BadValue, with_changes
+from edgeface.settings.edit import NO_CAMERA, BadValue, with_changes
 from edgeface.web.changes import NOT_RUNNING, Change
 from edgeface.web.doors import DoorClient, Health
 from edgeface.web.processes import Job, Task
@@ -34,14 +36,18 @@ def settings(request: PageRequest) -> Response:
 def setup(request: PageRequest) -> Response:
     if (step := request["step"] or STEPS[0]) not in STEPS:
         raise NotFound("There is no such step.")
-    return _page(request, "setup.html", step=step, steps=STEPS, roster=request.site.roster())
+    is_settled = _has_the_supervisors_broker(request.door) and step != "broker"
+    steps = [each for each in STEPS if not (is_settled and each == "broker")]
+    return _page(request, "setup.html", step=step, steps=steps, roster=request.site.roster())
 
 
 @routes.post("save-camera")
 def save_camera(request: PageRequest) -> Onward:
     door = request.door
-    typed = request["source"].strip(), request["camera-user"].strip(), request["camera-password"]
-    source = logins.new_source(door.settings.source, *typed)
+    if not (address := request["entity"] or request["source"].strip()):
+        raise EdgefaceError("Choose a camera, or type its address.")
+    login = request["camera-user"].strip(), request["camera-password"]
+    source = logins.new_source(door.settings.source, address, *login)
     changes = _changed(door, {"source": source, "camera.rotation": request["rotation"]})
     verdict = _try(door, "try_camera", changes)
     door.save(changes)
@@ -60,8 +66,18 @@ def save_broker(request: PageRequest) -> Onward:
     changes |= _changed(door, {"device": request["device"].strip() or door.settings.device})
     if any(other.settings.device == changes.get("device") for other in request.site.doors):
         raise EdgefaceError("Nothing was saved: another door has that name.")
-    verdict = _try(door, "try_broker", changes) if typed[0] else "There is no broker now"
+    without = "The door takes Home Assistant's own" if supervisor.in_an_app() else "There is no"
+    verdict = _try(door, "try_broker", changes) if typed[0] else f"{without} broker now"
     return _saved(request, door.save(changes), verdict)
+
+
+@routes.post("save-sharing")
+def save_sharing(request: PageRequest) -> Onward:
+    values = {
+        "home_assistant.snapshot": request["snapshot"],
+        "home_assistant.pause_switch": bool(request["pause-switch"]),
+    }
+    return _saved(request, request.door.save(_changed(request.door, values)))
 
 
 @routes.post("save-visits")
@@ -115,18 +131,28 @@ def pause(request: PageRequest) -> Onward:
 
 
 def _page(request: PageRequest, template: str, **values: object) -> Response:
-    door = request.door
+    door, entities = request.door, dict[str, str]()
+    if supervisor.in_an_app() and not request.is_refresh:
+        with suppress(EdgefaceError):  # the form says that there are none
+            entities = {f"homeassistant:{id}": name for id, name in supervisor.cameras().items()}
     return request.page(
         template,
         door=door,
         health=door.ask(),
         model=read_manifest(request.site.layout.model),
-        source=shown(door.settings.source),
+        source="" if door.settings.source == NO_CAMERA else shown(door.settings.source),
+        entities=entities,
+        has_the_supervisors_broker=_has_the_supervisors_broker(door),
         broker=shown(door.settings.mqtt.url) if door.settings.mqtt.url else "",
         broker_user=logins.broker_user(door.settings.mqtt),
         cameras=sorted(Path("/dev/v4l/by-id").glob("*-index0")),
         **values,
     )
+
+
+def _has_the_supervisors_broker(door: DoorClient) -> bool:
+    file = door.settings.mqtt.password_file
+    return bool(file and file.name == logins.SUPERVISORS_PASSWORD)
 
 
 def _saved(request: PageRequest, health: Health, verdict: str = "") -> Onward:
