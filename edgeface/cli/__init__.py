@@ -8,6 +8,7 @@ import typer
 
 from edgeface import __version__
 from edgeface.cli import backup, model, people, remote, web, weights
+from edgeface.cli.container import container
 from edgeface.cli.demo import demo
 from edgeface.cli.doctor import doctor
 from edgeface.cli.enroll import enroll
@@ -40,6 +41,7 @@ app.command()(remote.pull)
 app.command()(backup.backup)
 app.command()(backup.restore)
 app.command(hidden=True)(remote.remote)
+app.command(hidden=True)(container)
 app.add_typer(people.app, name="people")
 app.add_typer(model.app, name="model")
 app.add_typer(web.app, name="web")
