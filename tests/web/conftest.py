@@ -1,7 +1,7 @@
 import pytest
 
+from lab.rig.browser import chromium
 from tests.household.test_erasing import small_disk  # noqa: F401
-from tests.web.browser import chromium
 from tests.web.house import House
 
 

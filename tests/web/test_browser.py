@@ -8,10 +8,10 @@ from playwright.sync_api import expect
 from edgeface.vision.pinned import NETWORKS
 from lab import needs
 from lab.rig import scenes
+from lab.rig.browser import LAPTOP, PHONE, files, press, proxy_at_door, sees, tab_on
 from lab.rig.hub import serving_weights
 from lab.rig.mosquitto import HOST, free_port, wait_for
 from lab.rig.page import PASSWORD
-from tests.web.browser import LAPTOP, PHONE, files, press, proxy_at_door, sees, tab_on
 from tests.web.house import NEWCOMER, jpeg, photos_of
 
 ODD_NAME = '<img src=x onerror=alert(1)> & "Ö\'Neil"'

@@ -8,9 +8,9 @@ import pytest
 from playwright.sync_api import expect
 
 from edgeface.web.words import plain
+from lab.rig.browser import PHONE, files, press, proxy_at_door, sees, tab_on
 from lab.rig.mosquitto import HOST, free_port, wait_for
 from lab.rig.page import PASSWORD, Client
-from tests.web.browser import PHONE, files, press, proxy_at_door, sees, tab_on
 from tests.web.house import NEWCOMER, crops_of, photos_of
 
 LATENCY_S = 0.3

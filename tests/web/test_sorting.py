@@ -8,10 +8,10 @@ import pytest
 from playwright.sync_api import expect
 
 from edgeface.household.roster import read_roster
+from lab.rig.browser import PHONE, files, press, sees, tab_on
 from lab.rig.mosquitto import wait_for
 from lab.rig.page import PASSWORD
 from tests.media import files as media
-from tests.web.browser import PHONE, files, press, sees, tab_on
 from tests.web.house import jpeg, upload
 
 ADA, BEN, AUNT, PASSER_BY = 0, 1, 4, 5

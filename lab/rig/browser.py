@@ -31,12 +31,12 @@ expect.set_options(timeout=90_000)
 
 
 @contextmanager
-def chromium():
+def chromium(*flags):
     """With its back-forward cache, which Playwright would turn off."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=needs.program("chromium"),
-            args=OFFLINE.split(),
+            args=[*OFFLINE.split(), *flags],
             ignore_default_args=["--disable-back-forward-cache"],
         )
         with closing(browser):
