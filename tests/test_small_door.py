@@ -32,6 +32,9 @@ def test_a_dct_household_loses_people_and_says_how_to_gain_them(small, tmp_path)
     refused = small("people", "add", "Des", *home.photos(3), "--yes", *options, check=False)
     assert REMEDY in refused.stderr and home.model.id == before.id and not home.folders()
 
+    merging = small("people", "merge", "Ben", "Ada", "--yes", *options, check=False)
+    assert REMEDY in merging.stderr and home.model.id == before.id
+
     assert "traces" in small("people", "remove", "Ben", *options, check=False).stderr
     small("people", "remove", "Ben", "--yes", *options)
     small("people", "rename", "Cy", "Cyril", *options)

@@ -88,7 +88,7 @@ class Members:
             return replace(Model.of_nobody(self.pipeline, self.strictness), examples=examples)
         if not self.can_be_refitted:
             return replace(base.with_only(kept), people=people)
-        if self.lacks_libraries and self._has_only_lost_people(kept, examples):
+        if self.lacks_libraries and self._has_only_lost(kept):
             return replace(base.with_only(kept), people=people, examples=examples)
         return self._refitted(examples)
 
@@ -97,13 +97,6 @@ class Members:
         for example in self.strangers.examples:
             groups.setdefault(example.origin.recording or example, []).append(example)
         return list(map(tuple, groups.values()))
-
-    def _has_only_lost_people(self, kept: list[int], examples: tuple[Examples, ...]) -> bool:
-        base = self.base
-        if -1 in kept or not base.examples or self.strictness != base.strictness:
-            return False
-        theirs = (*(base.examples[row] for row in kept), *base.examples[len(base.people) :])
-        return _ids(examples) == _ids(theirs)
 
     def strangers_like(self, member: Member) -> list[Example]:
         """Those known strangers who surely have this member's face."""
@@ -116,6 +109,15 @@ class Members:
         means = unit(np.array([vectors_of(own).mean(axis=0) for own in (member.examples, *groups)]))
         is_same = margins_over_crowd(means[:1], means[1:], scale)[0] >= scale.one_person_over_crowd
         return [each for row in np.flatnonzero(is_same) for each in groups[row]]
+
+    def _has_only_lost(self, kept: list[int]) -> bool:
+        """Whether somebody has gone, and nobody has gained a face."""
+        base, count = self.base, len(self.base.people)
+        if -1 in kept or len(kept) == count or not base.examples:
+            return False
+        before = [*(base.examples[row] for row in kept), sum(base.examples[count:], ())]
+        pairs = zip(self, before, strict=True)
+        return all({*map(id, member.examples)} <= {*map(id, own)} for member, own in pairs)
 
     def _refitted(self, examples: tuple[Examples, ...]) -> Model:
         people = [member.person for member in self.people]
