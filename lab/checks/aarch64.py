@@ -11,7 +11,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -19,13 +18,12 @@ import numpy as np
 from edgeface.demo.clip import FPS, write_mjpeg
 from edgeface.model.weights import cache_folder, weights_folder
 from edgeface.vision.pinned import NETWORKS
-from lab import door_clip, needs
+from lab import door_clip, lock, needs
 from lab.files import kept
 from lab.rig import scenes
 
 PROCESSORS = {"pi5": "cortex-a76", "pi4": "cortex-a72"}  # only the first has half precision
 SIDE_BY_SIDE_S = (59, 61.4)
-FOR_TRAINING_ONLY = ("huggingface-hub", "matplotlib", "scikit-learn", "scipy")
 MIN_COSINE, MAX_SCORE_DIFFERENCE = 0.9999, 0.05
 VARYING = ("event_id", "visit_id", "time", "score")
 EMBED = """
@@ -44,12 +42,10 @@ def unpack_debian(folder: Path) -> None:
 
 
 def unpack_wheels(folder: Path) -> None:
-    project = tomllib.loads((needs.ROOT / "pyproject.toml").read_text())["project"]
-    wanted = [each for each in project["dependencies"] if not each.startswith(FOR_TRAINING_ONLY)]
+    wanted = [str(each) for each in lock.locked("3.11")]
     command = [sys.executable, "-m", "pip", "install", "--quiet", "--target", folder]
     command += [f"--platform=manylinux_2_{glibc}_aarch64" for glibc in range(17, 37)]
-    command += ["--python-version=3.11", "--only-binary=:all:", "--no-warn-conflicts"]
-    command += ["--constraint", needs.ROOT / "scripts/numpy1-constraints.txt", "numpy==1.24.2"]
+    command += ["--python-version=3.11", "--only-binary=:all:", "--no-deps"]
     subprocess.run([*command, *wanted], check=True)
 
 

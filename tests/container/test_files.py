@@ -35,7 +35,7 @@ def test_one_version_everywhere(edgeface):
 
 def test_the_supervisor_finds_one_app_with_all_that_it_builds_from():
     listed = subprocess.check_output([needs.program("git"), "ls-files"], cwd=needs.ROOT, text=True)
-    assert re.findall(r"(?m)^(?:.*/)?config\.(?:ya?ml|json)$", listed) == ["config.yaml"]
+    assert re.findall(r"(?m)^(?:.*/)?(?:build|config)\.(?:ya?ml|json)$", listed) == ["config.yaml"]
     assert yaml.safe_load((needs.ROOT / "repository.yaml").read_text())["name"]
     assert {key: type(value) for key, value in MANIFEST.items()} == {
         key: kind for kind, keys in KEYS.items() for key in keys.split()

@@ -44,6 +44,7 @@ BROKEN_PACKAGE = {
     """,
     "edgeface/__init__.py": "def main(): raise SystemExit('This version is broken.')",
     "ncnn.py": "",
+    "requirements.lock": "# no libraries",
 }
 PREPARE = f"""
     set -e

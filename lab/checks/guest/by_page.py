@@ -32,7 +32,6 @@ class ByPage:
         folder = f"/etc/systemd/system/{UNIT}.service.d"
         hub = f"[Service]\nEnvironment=HF_ENDPOINT={STAND_INS}\n"
         self.run(f"sudo mkdir {folder} && sudo tee {folder}/hub.conf", stdin=hub.encode())
-        self.board.forget_libraries()
         said = self.board.install("--web")
         self.board.assert_numpy_suits_picamera2()
         self.link = urlsplit(re.search(r"https://\S+key=\w+", said)[0])

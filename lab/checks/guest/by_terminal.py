@@ -52,7 +52,11 @@ class ByTerminal:
         assert "sudo" in self.attempt("current/scripts/install")[1]
         assert "--allow-sync" in self.board.sync("--rollback", "cautious@door", succeeds=False)
         old = self.run("readlink /opt/edgeface/venv")
+        self.board.forget_libraries()
         self.board.install("--door back --allow-sync cautious")
+        size_mb = int(self.run("du -sB 1000000 /opt/edgeface/venv/").split()[0])
+        print(f"The installed door has {size_mb} MB.")
+        assert size_mb < 500
         assert self.attempt(f"test -e {old}")[0] != 0
         self.board.await_status(model=self.model, camera="ok", broker="connected")
         assert self.run(f"ps -o user= -p {self.board.unit('MainPID')}") == "edgeface"

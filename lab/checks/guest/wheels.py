@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tomllib
 
+from lab import lock
 from lab.checks.guest.board import RELEASE
 from lab.needs import ROOT
 
@@ -28,6 +29,7 @@ def pack_wheels(suite, image):
 
     pip("download", "--dest", wheels, *old, *new)  # the newest, so the installer can choose wrongly
     pip("download", "--dest", wheels, *old, *new, *APTS_NUMPY[suite])
+    pip("download", "--dest", wheels, "--no-deps", *map(str, lock.locked(PYTHONS[suite])))
     shutil.rmtree(libraries, ignore_errors=True)
     from_wheels = ["--no-index", "--find-links", wheels, "--no-compile"]
     pip("install", "--target", libraries, *from_wheels, *old, *APTS_NUMPY[suite])
