@@ -143,6 +143,15 @@ class AsAnApp:
         self.panel.get_by_role("button", name="Restore", exact=True).click()
         self._sees("Restored")
 
+    def somebody_is_recorded_at_the_door(self):
+        self._press("People")
+        self.panel.get_by_role("link", name="Cy").first.click()
+        self.front.show(self._cy)
+        self._press("Record at the door")
+        self._press("Start")
+        self._sees("Added", "record")
+        self.front.clear()
+
     def an_album_is_sorted(self):
         self._press("People")
         scenes.write_gallery(album := self._folder / "album", {"Ada": 0})

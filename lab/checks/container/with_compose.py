@@ -12,6 +12,7 @@ import urllib3
 from lab import needs
 from lab.checks.container.image import IMAGE, OWN, Container, podman
 from lab.rig import scenes
+from lab.rig.household import make_household
 from lab.rig.mosquitto import wait_for
 from lab.rig.page import PASSWORD, Client
 
@@ -53,6 +54,22 @@ class WithCompose:
         assert "Added" in self.page.press("Go on without")
         assert "Ada" in self._compose("exec", "-T", "edgeface", "edgeface", "people")
 
+    def the_guide_s_commands_work(self):
+        def inside(*words, **options):
+            return self._compose("exec", "-T", "edgeface", *words, **options)
+
+        home = make_household(self._folder / "laptop")
+        with home.model.open("rb") as model:
+            inside("edgeface", "model", "install", "/dev/stdin", stdin=model)
+        assert all(name in inside("edgeface", "people") for name in home.names)
+        settings = "/data/settings/config.yaml"
+        inside("tee", settings, input=f"{inside('cat', settings)}reset_s: 3\n")
+        self._compose("restart")
+        wait_for(self.container.is_healthy, 90, 1)
+        assert "https://localhost:8443/welcome" in inside("edgeface", "web", "link")
+        report = inside("sh", "-c", "edgeface doctor --seconds 3 || true")
+        assert "knows" in report and "Not running" not in report, report
+
     def a_door_that_hangs_is_started_again(self):
         os.kill(hung := self.container.door(), signal.SIGSTOP)
         wait_for(lambda: not self.container.is_healthy(), 60, 1)
@@ -83,7 +100,7 @@ class WithCompose:
     def _log(self):
         return self.container.log
 
-    def _compose(self, *words):
+    def _compose(self, *words, **options):
         command = [needs.program("docker-compose"), "--project-name", PROJECT, *words]
         env = os.environ | {"DOCKER_HOST": self._socket, "COMPOSE_PROGRESS": "quiet"}
-        return subprocess.check_output(command, cwd=needs.ROOT, env=env, text=True)
+        return subprocess.check_output(command, cwd=needs.ROOT, env=env, text=True, **options)
