@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from edgeface import libraries
 from edgeface.household.photos import STRANGERS
 from edgeface.media.types import Array
 from edgeface.model.examples import Example, Examples
@@ -13,6 +14,7 @@ from edgeface.model.model import Model
 from edgeface.model.person import Person
 from edgeface.model.verifiers import Svm
 from edgeface.training.examples import samples_of
+from edgeface.training.fit import libraries_to_fit
 from edgeface.training.train import fit_model
 from edgeface.vision.features import unit
 
@@ -59,11 +61,16 @@ class Members:
         return all(member.examples for member in self.people)
 
     @property
+    def lacks_libraries(self) -> bool:
+        return bool(libraries.missing(libraries_to_fit(self.pipeline.recipe)))
+
+    @property
     def leaves_traces(self) -> bool:
         """Whether the others' verifiers will still hold faces of somebody who has gone."""
         scorer = self.base.scorer
         is_shared = bool(scorer.projection) or isinstance(scorer.verifier, Svm)
-        return is_shared and len(self.people) < len(self.base.people) and not self.can_be_refitted
+        stays_as_fitted = self.lacks_libraries or not self.can_be_refitted
+        return is_shared and len(self.people) < len(self.base.people) and stays_as_fitted
 
     def model(self) -> Model:
         """`base` itself if nothing has changed."""
@@ -81,6 +88,8 @@ class Members:
             return replace(Model.of_nobody(self.pipeline, self.strictness), examples=examples)
         if not self.can_be_refitted:
             return replace(base.with_only(kept), people=people)
+        if self.lacks_libraries and self._has_only_lost(kept):
+            return replace(base.with_only(kept), people=people, examples=examples)
         return self._refitted(examples)
 
     def each_stranger(self) -> list[Examples]:
@@ -100,6 +109,15 @@ class Members:
         means = unit(np.array([vectors_of(own).mean(axis=0) for own in (member.examples, *groups)]))
         is_same = margins_over_crowd(means[:1], means[1:], scale)[0] >= scale.one_person_over_crowd
         return [each for row in np.flatnonzero(is_same) for each in groups[row]]
+
+    def _has_only_lost(self, kept: list[int]) -> bool:
+        """Whether somebody has gone, and nobody has gained a face."""
+        base, count = self.base, len(self.base.people)
+        if -1 in kept or len(kept) == count or not base.examples:
+            return False
+        before = [*(base.examples[row] for row in kept), sum(base.examples[count:], ())]
+        pairs = zip(self, before, strict=True)
+        return all({*map(id, member.examples)} <= {*map(id, own)} for member, own in pairs)
 
     def _refitted(self, examples: tuple[Examples, ...]) -> Model:
         people = [member.person for member in self.people]
