@@ -12,7 +12,7 @@ from edgeface import __version__
 class Status:
     source: str  # without its password
     camera: str = "starting"  # then ok, missing, stalled, frozen, lagging, damaged or ended
-    camera_error: str | None = None
+    camera_error: str | None = None  # beside "ok", only that the picture needs turning
     fps: float = 0.0  # frames a second that reach the loop
     model: str | None = None  # the id of the model in use
     model_error: str | None = None  # why the file on disk is not in use

@@ -11,8 +11,9 @@ from edgeface.door.observer import is_ignored
 from edgeface.media.frame import Frame
 from edgeface.media.types import Box, Image
 from edgeface.model.pipeline import Pipeline
+from edgeface.vision.colour import is_monochrome
 from edgeface.vision.face import Face
-from edgeface.vision.liveness import is_monochrome
+from edgeface.vision.liveness import LIVE
 from edgeface.vision.quality import Quality
 from edgeface.vision.tiles import search_everywhere
 
@@ -30,6 +31,8 @@ REMEDIES = {
     "partly out of the picture": "Tilt the camera, or move it back.",
     "blurred": "Clean and focus the lens, and add light so that the exposure gets shorter.",
     "face covered": "Take off the mask or the sunglasses.",
+    "stretched": "Set camera.aspect to the picture's true shape, or use the camera's main stream.",
+    "too compressed": "Raise the camera's bit rate, or use its main stream.",
     "turned away": "Mount the camera at eye height, where people look: by the bell or the lock.",
 }
 OTHER_REMEDY = "Stand where visitors stop, and face the camera."
@@ -118,16 +121,16 @@ def check_faces(view: Sight, pipeline: Pipeline, rotation: int) -> Finding:
 def check_liveness(view: Sight, pipeline: Pipeline) -> Iterator[Finding]:
     if not (pipeline.liveness and view.inside):
         return
-    judged = pipeline.liveness.judge(Frame.of_image(view.image), view.inside[0][0].box)
-    night = " in monochrome, where it is weak" if judged.monochrome else ""
-    figures = f"{judged.score:.2f}, and a name needs {judged.needed:.2f}{night}"
+    judged = pipeline.liveness.judge(Frame.of_image(view.image), view.inside[0][0])
+    figures = f"{judged.score:.2f}, and a name needs {LIVE:.2f}"
     if judged.looks_live:
         yield Finding("ok", "liveness", f"The best face looks live: {figures}")
     else:
+        looks = "looks like" if judged.looks_like_a_picture else "could be"
         yield Finding(
             "note",
             "liveness",
-            f"The best face looks like a photo or a screen: {figures}. If it was a person, add "
+            f"The best face {looks} a photo or a screen: {figures}. If it was a person, add "
             "light from the front.",
         )
 

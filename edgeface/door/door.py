@@ -7,6 +7,7 @@ from edgeface.door import schedule
 from edgeface.door.events import Event, FaceInView, Presence
 from edgeface.door.finder import Zone
 from edgeface.door.observer import Observer, PixelObserver
+from edgeface.door.orientation import Orientation
 from edgeface.door.portraits import Portrait, best_portraits
 from edgeface.door.visit import Visit
 from edgeface.door.visits import Visits
@@ -34,6 +35,12 @@ class Door:
         self._visits = Visits(model, reset_s)
         self._portraits, self._scenes = portraits, scenes
         self._looked_s = float("-inf")
+        self._orientation = Orientation()
+
+    @property
+    def turn(self) -> int:
+        """Degrees clockwise by which the picture needs turning, to judge by the latest faces."""
+        return self._orientation.turn
 
     @property
     def present(self) -> tuple[Presence, ...]:
@@ -64,6 +71,7 @@ class Door:
                 and schedule.view_due_s(visit) <= frame.time_s
             ):
                 views_left -= self._score(visit, frame)
+        self._orientation.note([visit.track for visit in visits.in_view], frame.time_s)
         for holder, claimant in visits.disputes:
             if holder in visits.open and self._observer.unmask(
                 holder.track.face, claimant.track.face
@@ -85,9 +93,11 @@ class Door:
     def _score(self, visit: Visit, frame: Frame) -> bool:
         """Returns whether the face was good enough to spend a view on."""
         face, quality = self._observer.inspect(frame, visit.track.face)
+        if face.turn != visit.track.face.turn:
+            visit.track.face = face  # so that it is followed this way up
         visit.track.tried(frame.time_s, scorable=quality.weight > 0)
         if quality.weight:
-            view = self._observer.view(frame, face, quality, visit.person)
+            view = self._observer.view(frame, face, quality)
             owner = self._visits.observe(visit, view)
         else:
             visit.note(quality)

@@ -7,6 +7,7 @@ from edgeface.vision.detector import Detector, distinct
 from edgeface.vision.face import Face
 from edgeface.vision.motion import FineGate, MotionGate
 from edgeface.vision.tiles import Tile, search_around, search_whole, tiles_of
+from edgeface.vision.yunet import YuNet
 
 Zone = tuple[float, float, float, float]  # left, top, right, bottom, as fractions of the picture
 
@@ -14,12 +15,15 @@ BUSY_SEARCH_S = 0.5  # for newcomers, while every known face is being followed
 SWEEP_S = 10.0  # a search even though nothing moves, in case the last one missed somebody
 ZONE_MARGIN = 0.1  # of the zone's size; a face on its edge must still be seen whole
 TILES_PER_LOOK = 4  # when everything moves they take turns, so that no single look takes long
+CLEAR_FACE = 0.8  # in confidence; a closer look then settles which way up it is
+TURNED_SEARCH_S, TURNED_BURST = 20.0, 6  # fruitless searches: their rate, and how many in a row
 
 
 class FaceFinder:
     def __init__(self, zone: Zone) -> None:
         self._zone = zone
         self._search: Search | None = None
+        self._turned_due_s = float("-inf")
 
     def faces(self, frame: Frame, detector: Detector, tracks: list[Track]) -> list[Face]:
         """Follow the known faces in small windows, and search the zone only where it changed."""
@@ -30,9 +34,25 @@ class FaceFinder:
         all_followed = bool(tracks) and len(followed) == len(tracks)
         due = not all_followed or frame.time_s - self._search.searched_s >= BUSY_SEARCH_S
         found = self._search.faces(frame, detector, all_followed) if due else []
+        # Of faces on their side, the usual search finds only a third.
+        if self._search.changed_s == frame.time_s and all(each.face.turn for each in tracks):
+            found = self._turned_faces(frame, detector, area, followed + found) + found
         zone = self._area(frame, 0)
         faces = [face for face in distinct(followed + found) if zone.contains(*face.box.centre)]
         return sorted(faces, key=lambda face: -face.box.side)[:MAX_FACES]
+
+    def _turned_faces(
+        self, frame: Frame, detector: Detector, area: Box, known: list[Face]
+    ) -> list[Face]:
+        """For movement with no upright face. Trees move all day, so the search is rationed."""
+        upright = any(not face.turn and face.confidence >= CLEAR_FACE for face in known)
+        if upright or frame.time_s < self._turned_due_s or not isinstance(detector, YuNet):
+            return []
+        faces = detector.search_turned(frame, area)
+        rested_s = frame.time_s - TURNED_BURST * TURNED_SEARCH_S
+        self._turned_due_s = rested_s if faces else max(self._turned_due_s, rested_s)
+        self._turned_due_s += TURNED_SEARCH_S
+        return faces
 
     def _area(self, frame: Frame, margin: float) -> Box:
         (left, top, right, bottom), (width, height) = self._zone, frame.size
@@ -47,7 +67,7 @@ class Search:
 
     def __init__(self, area: Box) -> None:
         self.area = area
-        self.searched_s = self._whole_s = float("-inf")
+        self.searched_s = self.changed_s = self._whole_s = float("-inf")
         self._gate = MotionGate(area)
         self._tiles = [WatchedTile(tile) for tile in tiles_of(area)]
 
@@ -59,7 +79,9 @@ class Search:
         small = [face for tile in tiles for face in tile.search(frame, detector)]
         large = []
         sweep_is_due = frame.time_s - self._whole_s >= SWEEP_S
-        if sweep_is_due or self._gate.change(frame):
+        if not is_first and self._gate.change(frame):
+            self.changed_s = frame.time_s
+        if sweep_is_due or self.changed_s == frame.time_s:
             if newcomers_only and not sweep_is_due:
                 large = search_around(frame, detector, self.area, self._gate.changed_part)
             else:

@@ -7,7 +7,7 @@ from edgeface.door.view import View
 TRUSTED_S = 5.0  # after a view that earned the name, while the track shows no break
 LAPSE_BROKEN_S, LAPSE_UNBROKEN_S = 8.0, 30.0  # for a face that is too poor to judge
 REDEEMED = 2.0  # so a third of all views must earn it
-PICTURE_DOUBT = 2.0
+PICTURE_DOUBT, UNCLEAR_DOUBT = 2.0, 1.0
 
 
 @dataclass
@@ -22,7 +22,10 @@ class KeptName:
         self.doubt, self.doubted_s = max(0.0, self.doubt - REDEEMED), None
 
     def question(self, view: View, track_broken: bool) -> None:
-        self.doubt += PICTURE_DOUBT if view.looks_like_a_picture else view.quality.weight
+        if view.liveness and not view.liveness.looks_live:
+            self.doubt += PICTURE_DOUBT if view.liveness.looks_like_a_picture else UNCLEAR_DOUBT
+        else:
+            self.doubt += view.quality.weight
         if self.doubted_s is None:
             self.doubted_s = view.time_s
             if not track_broken:  # then nothing tells when the face changed

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol
 
+from edgeface.door.empty_scene import EmptyScene
 from edgeface.door.finder import FaceFinder, Zone
 from edgeface.door.scenery import Scenery
 from edgeface.door.track import Track
@@ -11,10 +12,10 @@ from edgeface.door.view import View, scored
 from edgeface.media.frame import Frame
 from edgeface.media.types import Box, Image
 from edgeface.model.model import Model
-from edgeface.model.person import Person
 from edgeface.vision.classic.dct import appearance
 from edgeface.vision.continuity import continuous, glimpse
 from edgeface.vision.face import Face
+from edgeface.vision.liveness import PICTURE
 from edgeface.vision.quality import Quality
 from edgeface.vision.register import portrait
 from edgeface.vision.shades import with_shades
@@ -36,8 +37,8 @@ class Observer(Protocol):
     def inspect(self, frame: Frame, face: Face) -> tuple[Face, Quality]:
         """The face with its best landmarks, and what a view of it would be worth."""
 
-    def view(self, frame: Frame, face: Face, quality: Quality, named: Person | None) -> View:
-        """The costly step, for a face whose quality has some weight. Its visit may be `named`."""
+    def view(self, frame: Frame, face: Face, quality: Quality) -> View:
+        """The costly step, for a face whose quality has some weight."""
 
     def portrait(self, frame: Frame, face: Face) -> Image: ...
 
@@ -46,6 +47,7 @@ class PixelObserver:
     def __init__(self, zone: Zone, ignore: Sequence[Zone], reset_s: float) -> None:
         self._zone, self._ignore = zone, ignore
         self._scenery = Scenery(absent_s=reset_s)
+        self._empty_scene = EmptyScene()
 
     def use(self, model: Model) -> None:
         self._model, self._pipeline = model, model.pipeline
@@ -56,7 +58,10 @@ class PixelObserver:
     def faces(self, frame: Frame, tracks: list[Track]) -> list[Face]:
         faces = self._finder.faces(frame, self._pipeline.detector, tracks)
         faces = [face for face in faces if not is_ignored(face.box, frame, self._ignore)]
-        return self._scenery.people_among(faces, frame)
+        people = self._scenery.people_among(faces, frame)
+        if not people:
+            self._empty_scene.note(frame)
+        return people
 
     def unmask(self, holder: Face, claimant: Face) -> bool:
         return self._scenery.unmask(holder.box, claimant.box)
@@ -66,10 +71,10 @@ class PixelObserver:
         return before is not None and not continuous(before, track.glimpse)
 
     def inspect(self, frame: Frame, face: Face) -> tuple[Face, Quality]:
-        face = self._pipeline.detector.refine(frame, face)
+        face = self._pipeline.right_way_up(frame, self._pipeline.detector.refine(frame, face))
         return face, self._pipeline.quality(frame, face)
 
-    def view(self, frame: Frame, face: Face, quality: Quality, named: Person | None) -> View:
+    def view(self, frame: Frame, face: Face, quality: Quality) -> View:
         assert face.landmarks is not None
         features = self._pipeline.features(frame, face)
         embedder = self._model.recipe.embedder
@@ -78,10 +83,12 @@ class PixelObserver:
             signature = with_shades(signature, frame, face.box, share)
         view = scored(self._model, frame.time_s, quality, features, signature)
         # Only a view that could give or keep a name is worth the check.
-        if (person := self._model.person(view.verdict)) and (check := self._pipeline.liveness):
-            judge = check.objection if person == named else check.judge
-            return replace(view, liveness=judge(frame, face.box))
-        return view
+        if not (self._model.person(view.verdict) and (check := self._pipeline.liveness)):
+            return view
+        liveness = check.judge(frame, face, self._empty_scene.before(frame))
+        if quality.altered:  # that lowers a person's score too
+            liveness = liveness._replace(at_best=max(liveness.at_best, PICTURE))
+        return replace(view, liveness=liveness)
 
     def portrait(self, frame: Frame, face: Face) -> Image:
         return portrait(frame, face)

@@ -49,5 +49,5 @@ def _decision_is_near(visit: Visit) -> bool:
 
 
 def _promising(visit: Visit) -> bool:
-    known_picture = visit.liveness and visit.liveness.is_picture
-    return visit.evidence.latest.member is not None and not known_picture
+    refused = visit.liveness and visit.liveness.has_failed
+    return visit.evidence.latest.member is not None and not refused

@@ -23,6 +23,11 @@ class Track:
     glimpse: Array | None = None
     broken: bool = False  # since its last accepted view, something happened that could hide a swap
 
+    @property
+    def is_scorable(self) -> bool:
+        """As of its last try."""
+        return self.tried_s > float("-inf") and not self.poor_tries
+
     def move(self, face: Face, now_s: float) -> None:
         self.broken |= now_s - self.seen_s > GAP_S or not in_same_place(face.box, self.face.box)
         self.face, self.seen_s = face, now_s

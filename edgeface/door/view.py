@@ -35,11 +35,6 @@ class View:
     lenience: float  # see SameVisitor
     liveness: Liveness | None = None  # only where it bears on a name, and the model can tell
 
-    @property
-    def looks_like_a_picture(self) -> bool:
-        """Surely enough to count against a name that is already given, which at night it is not."""
-        return bool(self.liveness and not (self.liveness.looks_live or self.liveness.monochrome))
-
     def likeness(self, others: Iterable["View"]) -> float:
         """How alike this is to the closest of `others`, with an allowance for poor quality."""
         return max(

@@ -14,11 +14,14 @@ from edgeface.door.view import View, mean_signature
 from edgeface.model.identify import NAME_TAKEN, TOO_CLOSE
 from edgeface.model.model import Model
 from edgeface.model.person import Person
-from edgeface.vision.quality import Quality
+from edgeface.vision.liveness import LIVE
+from edgeface.vision.quality import COVERED, Quality
 
 VIEWS_KEPT = 8
 MIN_CONFIDENCE = 0.8  # a face must reach this once, and be seen twice, to count as a visit
 A_PICTURE = "looks like a photo or a screen"
+MAYBE_A_PICTURE = "not clearly a person or a picture"
+GREY_BY_DAY = "the picture lost its colour as the face came"
 TOO_FEW = "too few good views"
 
 
@@ -49,6 +52,11 @@ class Visit:
         return self.outcome == "unsure"
 
     @property
+    def was_covered(self) -> bool:
+        """In a late and otherwise good view. Those that miss the mask must not make a stranger."""
+        return any(view.quality.problem == COVERED for view in self.views)
+
+    @property
     def confirmed(self) -> bool:
         """Whether this is somebody, rather than a flicker of the detector."""
         sure = self.track.best_confidence >= MIN_CONFIDENCE and self.track.sightings > 1
@@ -63,10 +71,16 @@ class Visit:
             return A_PICTURE
         if self.evidence.verdict().member is not None:
             if self.liveness and not self.liveness.is_person:
-                return TOO_FEW if all(v.looks_live for v in self.liveness.views) else A_PICTURE
+                if any(view.grey_by_day for view in self.liveness.views):
+                    return GREY_BY_DAY
+                return (
+                    TOO_FEW if all(v.looks_live for v in self.liveness.views) else MAYBE_A_PICTURE
+                )
             return TOO_CLOSE if self.evidence.latest.member is None else NAME_TAKEN
         if self.best_quality.problem:
             return self.best_quality.problem
+        if self.was_covered:
+            return COVERED
         return TOO_CLOSE if self.frames > self.evidence.stranger_views else TOO_FEW
 
     def add(self, view: View) -> bool:
@@ -74,7 +88,7 @@ class Visit:
         self.frames += 1
         self.challenger = None
         if self.kept_name:
-            if self._model.person(view.verdict) != self.person or view.looks_like_a_picture:
+            if self._model.person(view.verdict) != self.person or not self._stays_live(view):
                 self.kept_name.question(view, self.track.broken)
                 return False
             self.kept_name.earn(view.time_s)
@@ -87,6 +101,14 @@ class Visit:
         if not self.person:
             self.score = self._model.best_score(self.evidence.scores.value)
         return True
+
+    def _stays_live(self, view: View) -> bool:
+        if not (view.liveness and self.liveness):
+            return True
+        # If the colour went while the face was followed with no break, the camera has switched.
+        was_grey = any(each.grey_by_day for each in self.liveness.views)
+        swapped = view.liveness.grey_by_day and self.track.broken and not was_grey
+        return view.liveness.score >= LIVE and not swapped
 
     def challenge(self, view: View) -> None:
         self.challenger = view

@@ -117,7 +117,7 @@ class Visits:
             if is_spoof(visit.evidence, visit.liveness):
                 return [self._announce(visit, "spoof")]
             verdict = announcement(visit.evidence, visit.outcome, visit.liveness)
-            if verdict and verdict.member is None:
+            if verdict and verdict.member is None and not visit.was_covered:
                 return [self._announce(visit, "stranger")]
         overdue = visit.confirmed and self.now_s - visit.started_s >= WAITING_S
         tried = visit.track.tried_s >= visit.started_s  # so it has a reason, and a picture

@@ -55,6 +55,7 @@ def identify(model: Model, frame: Frame) -> list[Identity]:
 
 
 def _identify_face(model: Model, frame: Frame, face: Face) -> Identity:
+    face = model.pipeline.right_way_up(frame, face)
     quality = model.pipeline.quality(frame, face)
     if not quality.weight:
         return Identity(face.box, "unsure", reason=quality.problem)

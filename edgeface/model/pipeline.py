@@ -15,6 +15,7 @@ from edgeface.vision.features import Features
 from edgeface.vision.liveness import MiniFasNets
 from edgeface.vision.networks import Networks
 from edgeface.vision.quality import Quality, judge_quality
+from edgeface.vision.yunet import YuNet
 
 PHOTO_SEARCH_PX = 640
 CLOSE_UP_SEARCH_PX = 192
@@ -61,6 +62,11 @@ class Pipeline:
         found.sort(key=lambda face: (face.landmarks is None, -face.confidence))
         faces = [self.detector.refine(frame, face) for face in distinct(found)[:MAX_FACES_IN_PHOTO]]
         return sorted(distinct(faces), key=lambda face: -face.box.side)
+
+    def right_way_up(self, frame: Frame, face: Face) -> Face:
+        """For a refined face. One that is read the wrong way up looks like nobody at all."""
+        detector = self.detector
+        return detector.right_way_up(frame, face) if isinstance(detector, YuNet) else face
 
     def quality(self, frame: Frame, face: Face) -> Quality:
         return judge_quality(frame, face)

@@ -3,12 +3,11 @@
 from edgeface.media.frame import Frame
 from edgeface.media.types import Box
 from edgeface.model.pipeline import Pipeline
+from edgeface.vision.detector import SURELY_UPRIGHT as SURELY_UPRIGHT
+from edgeface.vision.detector import TURNED_LEAD
 from edgeface.vision.face import Face
 
-# YuNet also finds faces that are upside down, with useless landmarks, but is never this sure.
-SURELY_UPRIGHT = 0.92
 PLAUSIBLY_UPRIGHT = 0.9
-TURNED_LEAD = 0.02
 
 
 def find_upright(pipeline: Pipeline, frame: Frame) -> tuple[int, list[Face]]:

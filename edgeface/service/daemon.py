@@ -66,6 +66,7 @@ class Daemon:
         self._reporter = Reporter(settings.device, sinks)
         self._camera_trouble = Trouble("The camera", clock)
         self._frame_trouble = Trouble("Decoding", clock)
+        self._turn_trouble = Trouble("The picture's orientation", clock)
         self._flowing = False
         self._frames = self._damaged = 0
         self._measured_s = self._chores_s = clock()
@@ -156,13 +157,16 @@ class Daemon:
             if self._status.camera == "starting":
                 log.info("Watching %s, %d x %d pixels.", name, *frame.size)
             self._flowing, self._measured_s, self._frames = True, self._clock(), 0
-            self._update(source=name, camera="ok", camera_error=None)
+            self._update(source=name, camera="ok", camera_error=self._turn_advice())
         self._frames += 1
         if self._is_from_a_pause(frame):
             return
         try:
             if self._door:
+                turn = self._door.turn
                 self._report(self._door.step(frame))
+                if self._door.turn != turn:
+                    self._report_turn()
             for viewer in viewers:
                 viewer.frame(frame, self._door.faces if self._door else ())
         except DamagedFrame:
@@ -192,6 +196,8 @@ class Daemon:
         self._update(model_error=error, refusals=refusals)
         if self._flowing:
             self._camera_trouble.resolve()
+            if not self._turn_advice():
+                self._turn_trouble.resolve()
             self._measure()
         self._chores_s = self._clock() + self._chores_every_s
 
@@ -235,8 +241,20 @@ class Daemon:
         elif self._damaged > MAX_DAMAGED:
             self._update(camera="damaged", camera_error="Many frames cannot be decoded.")
         elif not self._damaged:
-            self._update(camera="ok", camera_error=None)
+            self._update(camera="ok", camera_error=self._turn_advice())
         self._measured_s, self._frames, self._damaged = self._clock(), 0, 0
+
+    def _turn_advice(self) -> str | None:
+        if not (self._door and self._door.turn):
+            return None
+        rotation = (self._settings.camera.rotation + self._door.turn) % 360
+        return f"The picture is not upright and needs turning. Set camera.rotation to {rotation}."
+
+    def _report_turn(self) -> None:
+        if advice := self._turn_advice():
+            self._turn_trouble.report(advice)
+        if self._status.camera == "ok":  # any other state has a more pressing error
+            self._update(camera_error=advice)
 
     def _end_visits(self) -> None:
         if self._door:

@@ -10,6 +10,9 @@ from edgeface.vision.face import Face
 # A face may move by this much of its own size between two looks and still be the same one.
 SAME_PLACE = 0.75
 SAME_SIZE = 1.6
+# YuNet also finds faces that are upside down, with useless landmarks, but is never this sure.
+SURELY_UPRIGHT = 0.92
+TURNED_LEAD = 0.02  # in confidence, by which another way up must be better
 
 
 class Detector(Protocol):

@@ -14,3 +14,6 @@ class Face:
     # them, the nose and both corners of the mouth. None when no eyes were found.
     landmarks: Array | None
     confidence: float = 1.0
+    # Degrees clockwise that would set the face upright: 0, 90, 180 or 270. The landmarks' order and
+    # the box's width and height are those of the upright face.
+    turn: int = 0

@@ -1,70 +1,74 @@
 """Is this a person, or a picture of one? Minivision's pair of MiniFASNets."""
 
-from collections.abc import Iterator
+from functools import partial
+from statistics import fmean
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from edgeface.media.frame import Frame
-from edgeface.media.types import Box
+from edgeface.media.types import Box, Image
+from edgeface.vision.colour import is_day, is_monochrome
+from edgeface.vision.face import Face
+from edgeface.vision.relight import PALE_SKIN, ROSY_SKIN, Colour, relit, without_black
 from edgeface.vision.runtime.network import Network
 
 INPUT_PX = 80
 CONTEXTS = (2.7, 4.0)  # face sizes across, for V2 and V1SE: they look for edges and hands too
 LIVE_CLASS = 1
-THUMBNAIL_PX = 64  # at least
-MIN_COLOUR = 2.5  # grey levels
-COLOURED_SHARE = 0.02  # a clock or a logo in the corner does not make it day
-LIVE_IN_COLOUR = 0.35  # as a mean. Prints score about 0, but screens score higher
-LIVE_IN_MONOCHROME = 0.12  # in any one view, since real people's scores come and go there
+LIVE, PICTURE = 0.5, 0.15  # scores. Between the two, the networks cannot tell
 
 
 class Liveness(NamedTuple):
     score: float  # from 0, a picture, to 1
+    at_best: float  # with the benefit of the doubt about a monochrome face's colour
     monochrome: bool
-
-    @property
-    def needed(self) -> float:
-        return LIVE_IN_MONOCHROME if self.monochrome else LIVE_IN_COLOUR
+    grey_by_day: bool = False  # the scene had colour until this face came, so a print may fill it
 
     @property
     def looks_live(self) -> bool:
-        return self.score >= self.needed
+        return self.score >= LIVE and not self.grey_by_day
+
+    @property
+    def looks_like_a_picture(self) -> bool:
+        return self.at_best < PICTURE
 
 
 class MiniFasNets:
     def __init__(self, v2: bytes, v1se: bytes) -> None:
         self._networks = Network(v2), Network(v1se)
 
-    def judge(self, frame: Frame, face: Box) -> Liveness:
-        return Liveness(sum(self._shares(frame, face)), is_monochrome(frame))
+    def judge(self, frame: Frame, face: Face, before: Frame | None = None) -> Liveness:
+        """`before` is the scene as it was without this visitor, if that is known."""
+        crops = [_surroundings(frame, face, context, before) for context in CONTEXTS]
+        if not is_monochrome(frame):
+            score = self._score(crops, None)
+            return Liveness(score, score, monochrome=False)
+        score = self._score(crops, PALE_SKIN)
+        # A low score may be due only to the colour that had to be guessed.
+        at_best = max(score, self._score(crops, ROSY_SKIN)) if score < PICTURE else score
+        return Liveness(score, at_best, True, grey_by_day=bool(before and is_day(before)))
 
-    def objection(self, frame: Frame, face: Box) -> Liveness | None:
-        """The same, but only if it counts against a name already given. That takes less work."""
-        if is_monochrome(frame):
-            return None
-        score = 0.0
-        for share in self._shares(frame, face):
-            if (score := score + share) >= LIVE_IN_COLOUR:
-                return None
-        return Liveness(score, monochrome=False)
-
-    def _shares(self, frame: Frame, face: Box) -> Iterator[float]:
-        """What each network adds to the mean."""
-        for network, context in zip(self._networks, CONTEXTS, strict=True):
-            box = _inside(face.square(context), frame)
-            odds = np.exp(network.vector(frame.crop(box, INPUT_PX / box.width)).astype(float))
-            yield float(odds[LIVE_CLASS] / odds.sum()) / len(CONTEXTS)
+    def _score(self, crops: list[tuple[Image, Box]], skin: Colour | None) -> float:
+        pairs = zip(self._networks, crops, strict=True)
+        odds = [np.exp(net.vector(relit(*crop, skin)).astype(float)) for net, crop in pairs]
+        return fmean(each[LIVE_CLASS] / each.sum() for each in odds)
 
 
-def is_monochrome(frame: Frame) -> bool:
-    """The whole picture counts, so a grey print in a coloured scene is not. A tint is no colour."""
-    small = frame.image(2 ** max(0, int(np.log2(max(frame.size) / THUMBNAIL_PX))))
-    planes = np.array(cv2.split(cv2.blur(small, (3, 3))), np.float32).reshape(3, -1)
-    grey = planes.mean(axis=0)
-    tint = planes.sum(axis=1, keepdims=True) / max(float(grey.sum()), 1)
-    return bool(np.mean(np.abs(planes - grey * tint).max(axis=0) > MIN_COLOUR) < COLOURED_SHARE)
+def _surroundings(
+    frame: Frame, face: Face, context: float, before: Frame | None
+) -> tuple[Image, Box]:
+    """An upright square around the face, and where the face is in it."""
+    square = _inside(face.box.square(context), frame)
+    scale = INPUT_PX / square.width
+
+    def cut(picture: Frame) -> Image:
+        return Frame.of_image(picture.crop(square, scale)).rotated(face.turn).image()
+
+    off_centre = (complex(*face.box.centre) - complex(*square.centre)) * 1j ** (face.turn // 90)
+    corner = scale * (off_centre - complex(*face.box[2:]) / 2) + complex(INPUT_PX, INPUT_PX) / 2
+    place = Box(corner.real, corner.imag, scale * face.box.width, scale * face.box.height)
+    return without_black(cut(frame), place, partial(cut, before) if before else None), place
 
 
 def _inside(square: Box, frame: Frame) -> Box:

@@ -8,19 +8,17 @@ import numpy as np
 
 from edgeface.media.frame import Frame
 from edgeface.media.types import Array
+from edgeface.vision.cover import cover_of
 from edgeface.vision.face import Face
-from edgeface.vision.ranks import median, percentile
-from edgeface.vision.register import FIVE_POINTS, similarity
+from edgeface.vision.ranks import median
+from edgeface.vision.register import FIVE_POINTS
 
 POOR = 0.1  # below this weight a view is not scored at all
 GOOD = 0.6  # below this weight a view can name a member, but cannot make somebody a stranger
-COVERED = 0.55  # the most that a face in a mask or sunglasses is worth: members' can score very low
-MIN_BARE_SHARE = 0.4
-SKIN_TOLERANCE = 0.7  # of the skin's own colourfulness
-DARK_LENSES = 0.35  # of the forehead's brightness
-# Rows and columns of a registered face of 28 x 28 pixels.
-FOREHEAD, BETWEEN_THE_EYES = np.s_[5:9, 10:18], np.s_[8:14, 12:16]
-EYES, NOSE_AND_MOUTH = np.s_[11:15, np.r_[7:12, 16:21]], np.s_[17:24, 9:19]
+ALTERED = 0.55  # the most that a face is worth if it is altered: members' can score very low
+COVERED = "face covered"
+WIDEST_FACE = 0.93  # of its height
+MAX_FLAT_SHARE = 0.4  # of the pixels, that are just like their neighbours
 PATCH_PX = 64
 USUAL_PITCH = 0.56
 # Cancels smooth shading, so the median of what is left estimates the noise (Immerkaer 1996).
@@ -34,6 +32,7 @@ class Quality:
     eye_distance_px: float = 0.0
     brightness: float = 0.0  # 0 to 255
     sharpness: float = 0.0  # 1 is featureless; a crisp face is near 1.75
+    altered: bool = False  # covered, stretched or blocky, even if that is not the worst fault
 
     @property
     def good(self) -> bool:
@@ -64,14 +63,16 @@ def judge_quality(frame: Frame, face: Face) -> Quality:
     }
     weight = math.prod(factors.values())
     problem = None if weight >= GOOD else min(factors, key=factors.__getitem__)
-    if weight >= POOR and (most := _worth_if_covered(frame, face.landmarks)) < weight:
-        weight, problem = most, "face covered"
+    most, alteration = _alteration(frame, face, grey) if weight >= POOR else (1.0, None)
+    if most < weight:
+        weight, problem = most, alteration
     return Quality(
         weight if weight >= POOR else 0.0,
         problem,
         math.dist(*face.landmarks[:2]),
         brightness,
         sharpness,
+        alteration is not None,
     )
 
 
@@ -84,19 +85,17 @@ def _edge_energies(grey: Array) -> Array:
     return np.square([across, down, across + down, across - down]).mean(axis=(1, 2)) + 1e-6
 
 
-def _worth_if_covered(frame: Frame, landmarks: Array) -> float:
-    """A mask lacks the skin's colour, and sunglasses are dark. With both, nothing is left."""
-    if len(landmarks) < len(FIVE_POINTS):
-        return 1.0
-    face = cv2.resize(frame.warp(similarity(landmarks, FIVE_POINTS / 2), (56, 56)), (28, 28))
-    lenses = percentile(face[EYES], 75) < DARK_LENSES * median(face[FOREHEAD])
-    # Ratios between the channels, which shade leaves alone.
-    colours = np.diff(np.log(face.astype(np.float32) + 12), axis=2)
-    skin = [median(ratios) for ratios in colours[FOREHEAD if lenses else BETWEEN_THE_EYES].T]
-    distances = np.linalg.norm(colours[NOSE_AND_MOUTH] - skin, axis=2)
-    tolerance = max(0.05, SKIN_TOLERANCE * float(np.linalg.norm(skin)))
-    mask = np.mean(distances < tolerance) < MIN_BARE_SHARE
-    return 0.0 if mask and lenses else COVERED if mask or lenses else 1.0
+def _alteration(frame: Frame, face: Face, grey: Array) -> tuple[float, str | None]:
+    """The most that the view is worth, and why. With a mask and sunglasses, nothing is left."""
+    assert face.landmarks is not None
+    if len(face.landmarks) == len(FIVE_POINTS) and any(cover := cover_of(frame, face.landmarks)):
+        return 0.0 if all(cover) else ALTERED, COVERED
+    width, height = face.box.width, face.box.height
+    if width > WIDEST_FACE * height and not math.isclose(width, height):  # Haar's are all square
+        return ALTERED, "stretched"
+    if np.mean((grey[1:] == grey[:-1]) & (grey[1:] <= 250)) > MAX_FLAT_SHARE:
+        return ALTERED, "too compressed"
+    return 1.0, None
 
 
 def _pose(landmarks: Array) -> tuple[float, float]:

@@ -62,4 +62,5 @@ def register_by_five_points(frame: Frame, landmarks: Array) -> Image:
 def portrait(frame: Frame, face: Face) -> Image:
     """A picture of one face that can go into a gallery."""
     box = face.box.square(PORTRAIT_FACES)
-    return frame.crop(box, min(1.0, PORTRAIT_MAX_PX / box.width))
+    crop = frame.crop(box, min(1.0, PORTRAIT_MAX_PX / box.width))
+    return Frame.of_image(crop).rotated(face.turn).image()

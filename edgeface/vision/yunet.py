@@ -10,17 +10,20 @@ import numpy as np
 
 from edgeface.media.frame import Frame
 from edgeface.media.types import Array, Box, Image
-from edgeface.vision.detector import nearest
+from edgeface.vision.detector import SURELY_UPRIGHT, TURNED_LEAD, distinct, nearest
 from edgeface.vision.face import Face
 from edgeface.vision.runtime.network import Network
 from edgeface.vision.runtime.onnx import Node, read_nodes
 
 MIN_CONFIDENCE = 0.6
+MIN_TURNED_CONFIDENCE = 0.8  # three more searches are three more chances of a false face
 SEARCH_PX = 320
 WIDE_SEARCH_PX = 480  # HD cameras usually have wider lenses, so faces fill less of the picture
 HD_PX = 1280
 FOLLOW_PX = 96
 REFINE_PX = 160
+WAY_UP_PX = 64
+NARROW = 0.8  # of its height: the box of a face that lies on its side is wider
 WINDOW = 2.2  # face sizes across
 ROLL_SEEN = 0.5  # the landmarks show at most this share of a head's tilt
 UPRIGHT_DEGREES = 3
@@ -36,20 +39,38 @@ class YuNet:
         self._network = Network(_with_joined_heads(read_nodes(weights)))
 
     def search(self, frame: Frame, area: Box, side_px: int | None = None) -> list[Face]:
-        longest = max(area.width, area.height)
-        side_px = side_px or (WIDE_SEARCH_PX if longest >= HD_PX else SEARCH_PX)
-        scale = side_px / longest
-        size = max(1, round(area.width * scale)), max(1, round(area.height * scale))
-        return self._detect(frame, area.centre, scale, size)
+        return self._search(frame, area, side_px, turn=0)
+
+    def search_turned(self, frame: Frame, area: Box) -> list[Face]:
+        """The faces that lie on their side or hang upside down."""
+        found = [face for turn in (90, 180, 270) for face in self._search(frame, area, None, turn)]
+        found.sort(key=lambda face: -face.confidence)
+        return [face for face in distinct(found) if face.confidence >= MIN_TURNED_CONFIDENCE]
+
+    def right_way_up(self, frame: Frame, face: Face) -> Face:
+        """The same face, found anew if its landmarks were put on the wrong way up."""
+        if face.confidence >= SURELY_UPRIGHT:
+            return face
+
+        def merit(seen: Face) -> float:
+            return seen.confidence + TURNED_LEAD * (seen.turn == face.turn)
+
+        step = 180 if face.box.width < NARROW * face.box.height else 90
+        turns = range(face.turn % step, 360, step)
+        tries = (self._look_around(frame, face.box, WAY_UP_PX, turn) for turn in turns)
+        best = max(filter(None, tries), key=merit, default=face)
+        if best.turn == face.turn:
+            return face
+        return max(face, self.refine(frame, best), key=lambda each: each.confidence)
 
     def follow(self, frame: Frame, last: Face) -> Face | None:
-        return self._look_around(frame, last.box, FOLLOW_PX, _roll(last))
+        return self._look_around(frame, last.box, FOLLOW_PX, last.turn, _roll(last))
 
     def refine(self, frame: Frame, face: Face) -> Face:
         """The network keeps its landmarks too level, so turn the window to follow the head."""
         roll = _roll(face)
         for _ in range(MAX_TURNS):
-            closer = self._look_around(frame, face.box, REFINE_PX, roll)
+            closer = self._look_around(frame, face.box, REFINE_PX, face.turn, roll)
             if closer is None:
                 break
             face, tilt = closer, _roll(closer) - roll
@@ -67,9 +88,18 @@ class YuNet:
         boxes, confidences = rows[:, :4].astype(int).tolist(), rows[:, 14].tolist()
         return rows[list(cv2.dnn.NMSBoxes(boxes, confidences, MIN_CONFIDENCE, MAX_OVERLAP))]
 
-    def _look_around(self, frame: Frame, box: Box, side_px: int, roll: float) -> Face | None:
+    def _search(self, frame: Frame, area: Box, side_px: int | None, turn: int) -> list[Face]:
+        longest = max(area.width, area.height)
+        side_px = side_px or (WIDE_SEARCH_PX if longest >= HD_PX else SEARCH_PX)
+        scale = side_px / longest
+        size = max(1, round(area.width * scale)), max(1, round(area.height * scale))
+        return self._detect(frame, area.centre, scale, size[::-1] if turn % 180 else size, turn)
+
+    def _look_around(
+        self, frame: Frame, box: Box, side_px: int, turn: int, roll: float = 0.0
+    ) -> Face | None:
         scale = side_px / (WINDOW * box.side)
-        return nearest(self._detect(frame, box.centre, scale, (side_px, side_px), roll), box)
+        return nearest(self._detect(frame, box.centre, scale, (side_px, side_px), turn, roll), box)
 
     def _detect(
         self,
@@ -77,9 +107,10 @@ class YuNet:
         centre: tuple[float, float],
         scale: float,
         size: tuple[int, int],
+        turn: int,
         roll_degrees: float = 0.0,
     ) -> list[Face]:
-        matrix: Array = cv2.getRotationMatrix2D(centre, roll_degrees, scale)
+        matrix: Array = cv2.getRotationMatrix2D(centre, roll_degrees - turn, scale)
         matrix[:, 2] += np.divide(size, 2) - centre
         rows = self.rows(frame.warp(matrix, size))
         back = cv2.invertAffineTransform(matrix)
@@ -88,7 +119,7 @@ class YuNet:
             points = np.vstack([row[:2] + row[2:4] / 2, row[4:14].reshape(5, 2)])
             points, extent = points @ back[:, :2].T + back[:, 2], row[2:4] / scale
             box = Box(*(points[0] - extent / 2).tolist(), *extent.tolist())
-            faces.append(Face(box, points[1:], float(row[14])))
+            faces.append(Face(box, points[1:], float(row[14]), turn))
         return faces
 
 
@@ -145,5 +176,5 @@ def _places(rows: int, columns: int) -> Array:
 def _roll(face: Face) -> float:
     """Degrees clockwise, from the line between the mouth and the eyes, which survives a profile."""
     assert face.landmarks is not None
-    across, down = (-1, -1, 0, 1, 1) @ face.landmarks
-    return min(max(math.degrees(math.atan2(-across, down)), -45), 45)
+    downwards = complex(*((-1, -1, 0, 1, 1) @ face.landmarks)) * 1j ** (face.turn // 90)
+    return min(max(math.degrees(math.atan2(-downwards.real, downwards.imag)), -45), 45)

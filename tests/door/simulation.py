@@ -17,7 +17,7 @@ from edgeface.training.train import fit_model
 from edgeface.vision.face import Face
 from edgeface.vision.features import unit
 from edgeface.vision.liveness import Liveness
-from edgeface.vision.quality import Quality
+from edgeface.vision.quality import ALTERED, COVERED, Quality
 
 AXES = np.eye(128, dtype=np.float32)
 AXES[sunglasses(AXES) > sunglasses(-AXES)] *= -1  # nobody here wears any
@@ -43,8 +43,9 @@ class Stage:
 
     def __init__(self):
         self.vectors, self.weight, self.views = {}, 1.0, 0
+        self.covered = False
         self.tries = self.liveness_checks = 0
-        self.liveness = Liveness(1.0, monochrome=False)
+        self.liveness = Liveness(1.0, 1.0, monochrome=False)
 
     def use(self, model):
         self._model = model
@@ -58,9 +59,11 @@ class Stage:
 
     def inspect(self, frame, face):
         self.tries += 1
+        if self.covered:
+            return face, Quality(ALTERED, COVERED, altered=True)
         return face, Quality(self.weight, None if self.weight >= 0.6 else "too dark")
 
-    def view(self, frame, face, quality, named):
+    def view(self, frame, face, quality):
         self.views += 1
         vector = self.vectors[face.box.x]
         view = scored(self._model, frame.time_s, quality, vector, vector)

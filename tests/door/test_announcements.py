@@ -15,8 +15,8 @@ def checking(**options):
     return Simulation(model_of(liveness=True), **options)
 
 
-def show(door, seconds, score, monochrome=False, **placed):
-    door.stage.liveness = Liveness(score, monochrome)
+def show(door, seconds, score, monochrome=False, at_best=None, grey_by_day=False, **placed):
+    door.stage.liveness = Liveness(score, at_best or score, monochrome, grey_by_day)
     return door.show(seconds, **(placed or {"x100": "ada"}))
 
 
@@ -43,31 +43,54 @@ def test_a_member_is_named_once_the_evidence_turns(doubtful_s, story):
     assert show(show(checking(), doubtful_s, 0.05), 4, 0.95).story() == [story]
 
 
-def test_a_photo_that_is_swapped_in_loses_the_name():
-    door = show(show(checking(), 3, 0.95), 12, 0.05)
+@pytest.mark.parametrize("monochrome", [False, True])
+@pytest.mark.parametrize(("score", "then"), [(0.05, "spoof then unsure"), (0.4, "unsure")])
+@pytest.mark.parametrize("stay_s", [1, 3, 5.75])
+def test_a_photo_that_is_swapped_in_unnoticed_loses_the_name(stay_s, score, then, monochrome):
+    door = show(show(checking(), stay_s, 0.95, monochrome), 8, score, monochrome)
     assert [each.person for each in door.door.present] == [None]
-    assert door.story() == ["ada", "spoof then unsure"]
-    assert next(event.duration_s for event in door.events if event.outcome == "recognized") <= 3
+    assert show(door, 4, score, monochrome).story() == ["ada", then]
+    assert next(e.duration_s for e in door.events if e.outcome == "recognized") <= stay_s
 
 
 @pytest.mark.parametrize(
     ("score", "monochrome", "expected"),
     [
         (0.9, False, ("recognized", True)),
-        (0.36, False, ("recognized", True)),
-        (0.34, False, ("spoof", None)),
+        (0.51, False, ("recognized", True)),
+        (0.49, False, ("waiting", None)),
+        (0.16, False, ("waiting", None)),
+        (0.14, False, ("spoof", None)),
         (0.9, True, ("recognized", None)),
-        (0.25, True, ("recognized", None)),
+        (0.25, True, ("waiting", None)),
         (0.1, True, ("spoof", None)),
     ],
 )
-def test_night_asks_for_less_and_claims_nothing(score, monochrome, expected):
-    assert said(show(checking(), 3, score, monochrome), "live") == [expected]
+def test_night_asks_as_much_and_claims_nothing(score, monochrome, expected):
+    assert said(show(checking(), 4, score, monochrome), "live") == [expected]
 
 
-def test_at_night_one_live_view_is_enough_and_low_ones_do_not_take_the_name():
-    door = show(show(show(checking(), 0.25, 0.3, True), 20, 0.02, True), 1, 0.3, True)
-    assert door.story() == ["ada"]
+def test_a_low_score_that_the_guessed_colour_explains_is_no_spoof():
+    door = show(checking(), 60, 0.02, monochrome=True, at_best=0.6)
+    assert said(door, "reason") == [("waiting", "not clearly a person or a picture")]
+    assert door.stage.views < 70
+
+
+def test_a_lucky_run_does_not_outweigh_a_photo_s_long_record():
+    assert show(show(checking(), 20, 0.02), 4, 0.7).story() == ["spoof then unsure"]
+
+
+def test_a_picture_that_is_grey_by_day_gives_no_name_however_live_it_looks():
+    door = show(checking(), 20, 1.0, monochrome=True, grey_by_day=True)
+    assert said(door, "reason") == [("waiting", "the picture lost its colour as the face came")]
+
+
+@pytest.mark.parametrize(("gap_s", "story"), [(0, ["ada"]), (1, ["ada", "unsure"])])
+def test_a_name_outlasts_a_switch_to_night_mode_unless_the_face_was_lost(gap_s, story):
+    door = show(checking(), 3, 0.95)
+    if gap_s:
+        door.show(gap_s)
+    assert show(door, 20, 0.95, monochrome=True, grey_by_day=True).story() == story
 
 
 def test_a_model_without_liveness_claims_nothing():
@@ -92,6 +115,15 @@ def test_somebody_undecided_is_announced_once_with_a_picture(face, weight, reaso
     assert said(door, "source_time_s", "reason") == [("waiting", pytest.approx(3, abs=0.3), reason)]
     assert len(door.events[0].portraits) == 1
     assert door.show(4, x100=like("ada", 0.9)).story()[-1] == "ada"
+
+
+def test_a_mask_that_is_missed_in_most_views_makes_no_stranger_until_it_is_off():
+    door = Simulation()
+    for covered in [True, False, False] * 6:
+        door.stage.covered = covered
+        door.show(1.5 if covered else 1, x100="visitor")
+    assert said(door, "reason") == [("waiting", "face covered")]
+    assert door.show(12, x100="visitor").story() == ["stranger"]
 
 
 def test_nobody_who_is_decided_or_brief_is_waiting():

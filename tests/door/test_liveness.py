@@ -8,13 +8,27 @@ import numpy as np
 import pytest
 
 from edgeface.demo.clip import write_mjpeg
+from edgeface.door.door import Door
+from edgeface.door.empty_scene import EmptyScene
 from edgeface.media.frame import Frame
-from edgeface.model.file import load_model
-from edgeface.vision.liveness import is_monochrome
+from edgeface.media.types import Box
+from edgeface.vision.colour import is_monochrome
+from edgeface.vision.face import Face
 from edgeface.vision.pinned import NETWORKS
-from edgeface.vision.runtime.network import Network
-from lab.checks.liveness import COLOUR, is_named, recordings
+from lab.lights import AS_FILMED, BLACK_FRAME, LIGHTS, MONOCHROME, grey, jpeg
 from lab.rig.scenes import portrait, scene
+from lab.visits import (
+    FPS,
+    Shot,
+    empty_scene,
+    household,
+    pipeline,
+    pointing,
+    read,
+    swaying,
+    told,
+    watch,
+)
 
 
 @pytest.fixture(scope="module")
@@ -39,29 +53,18 @@ def clip(shared, path, *names):
     return path
 
 
-@pytest.mark.parametrize(("name", "score"), [("print", 0.035), ("screen", 0.05), ("live", 1.0)])
-def test_the_networks_score_their_own_samples_as_published(model, shared, name, score):
-    pipeline = load_model(model).pipeline
-    frame = Frame.of_image(cv2.imread(str(shared / f"liveness/{name}.jpg")))
-    judged = pipeline.liveness.judge(frame, pipeline.faces_in_photo(frame)[0].box)
-    assert judged == (pytest.approx(score, abs=0.06), False)
+@pytest.mark.parametrize("light", LIGHTS)
+def test_no_light_makes_a_picture_of_the_person_or_a_person_of_the_screen(shared, light):
+    def judged(name):
+        image = read(shared / f"liveness/{name}.jpg")
+        face = pipeline().faces_in_photo(Frame.of_image(image))[0]
+        now, before = (LIGHTS[light](each, face.box) for each in (image, empty_scene(image)[0]))
+        return pipeline().liveness.judge(Frame.of_image(now), face, Frame.of_image(before))
 
-
-@pytest.mark.parametrize(
-    ("name", "grey", "networks_run"),
-    [("print", False, 2), ("screen", False, 2), ("live", False, 1), ("print", True, 0)],
-)
-def test_keeping_a_name_takes_only_the_networks_that_could_object(
-    model, shared, monkeypatch, name, grey, networks_run
-):
-    pipeline, runs, vector = load_model(model).pipeline, [], Network.vector
-    frame = Frame.of_image(cv2.imread(str(shared / f"liveness/{name}.jpg"), int(not grey)))
-    box = pipeline.faces_in_photo(frame)[0].box
-    judged = pipeline.liveness.judge(frame, box)
-    monkeypatch.setattr(Network, "vector", lambda *given: runs.append(1) or vector(*given))
-    objection = pipeline.liveness.objection(frame, box)
-    assert objection == (None if judged.looks_live or judged.monochrome else judged)
-    assert len(runs) == networks_run
+    live, screen = judged("live"), judged("screen")
+    assert live.looks_live
+    assert not screen.looks_live or "privacy mask" in light  # which hides this screen's edge
+    assert live.monochrome == screen.monochrome == (light in MONOCHROME)
 
 
 def test_a_screen_has_no_name_before_or_after_the_person(model, shared, edgeface, tmp_path):
@@ -101,20 +104,77 @@ def test_with_only_the_first_two_weights_training_names_both_remedies(
     assert (json.loads(first)["name"], json.loads(first)["live"]) == ("Ada", None)
 
 
-def test_the_rule_names_no_print_in_colour_and_nearly_every_person():
-    prints, live = ([r for c in COLOUR for r in recordings(kind, c)] for kind in ("print", "live"))
-    assert len(prints) > 50
-    assert not any(map(is_named, prints))
-    assert sum(map(is_named, live)) >= 0.95 * len(live)
+@pytest.fixture(scope="module")
+def ada(shared):
+    """Her model, and a shot each of her, of a print and of a screen."""
+    photos = {name: read(shared / f"liveness/{name}.jpg") for name in ("live", "print", "screen")}
+    return household(ada=photos.values()), {n: Shot(swaying([p], 4)) for n, p in photos.items()}
+
+
+@pytest.mark.parametrize("light", ["as filmed", "warm", "cool", "sodium lamp", "two lamps"])
+def test_a_print_is_a_spoof_under_any_lamp(ada, light):
+    model, shots = ada
+    assert told(shots["print"].visit(model, LIGHTS[light])) == ["spoof"]
+
+
+@pytest.mark.parametrize("light", ["monochrome", "pink monochrome", "black rim", "privacy mask"])
+def test_members_are_named_at_night_and_beside_black_areas(shared, light):
+    people = {f"p{number}": number for number in (1, 6, 7)}
+    model = household(**{name: pointing(number, 1) for name, number in people.items()})
+    for name, number in people.items():
+        events = Shot(swaying(pointing(number, 2), 2)).visit(model, LIGHTS[light])
+        assert (told(events), events[0].live) == ([name], None if light in MONOCHROME else True)
+
+
+def test_a_member_who_fills_a_monochrome_picture_is_no_spoof(shared):
+    events = Shot(swaying(pointing(2, 2))).visit(household(ada=pointing(2, 1)), grey)
+    assert told(events) in (["ada"], ["waiting"])
+
+
+@pytest.mark.parametrize(
+    ("day_s", "grey_s", "expected"),
+    [(3, 0, "waiting"), (3, 1, "waiting"), (3, 3, "ada"), (0, 0, "ada")],
+)
+def test_night_is_read_from_the_scene_before_the_visitor(ada, day_s, grey_s, expected):
+    model, shot = ada[0], ada[1]["live"]  # as good as a print could be
+    scene = shot.before(AS_FILMED)[: day_s * FPS] + shot.before(grey)[: grey_s * FPS]
+    assert told(watch(Door(model), scene + shot.under(grey))) == [expected]
+
+
+def test_a_scene_that_is_long_past_or_from_another_source_does_not_count():
+    empty, image = EmptyScene(), scene()
+    empty.note(Frame.of_image(image, time_s=100))
+    later = [Frame.of_image(image, time_s) for time_s in (110, 1000, 5)]
+    later.append(Frame.of_image(image[::2], 110))
+    assert [bool(empty.before(frame)) for frame in later] == [True, False, False, False]
+
+
+@pytest.mark.parametrize(("before", "expected"), [(AS_FILMED, "spoof"), (BLACK_FRAME, "ada")])
+def test_black_is_filled_only_if_it_was_there_before_the_visitor(shared, before, expected):
+    model, shot = household(ada=pointing(5, 1)), Shot(swaying(pointing(5, 2)[:1], 4))
+    assert told(watch(Door(model), shot.before(before) + shot.under(BLACK_FRAME))) == [expected]
+
+
+def test_at_night_a_screen_in_the_member_s_place_loses_the_name(ada):
+    model, shots = ada
+    pictures = shots["live"].under(grey) + shots["screen"].under(grey) * 3
+    named, left = (event for event in watch(Door(model), pictures) if event.person)
+    assert named.source_time_s < 4 < left.source_time_s < 4 + 8
 
 
 def test_monochrome_is_judged_from_the_whole_picture():
-    def grey(image):
-        return cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
-
     night = grey(scene((portrait(0), 320)))
     tinted = cv2.multiply(night, (0.95, 0.7, 0.9, 0))  # infrared through a colour filter
+    burnt_out = jpeg(40)(cv2.multiply(night, (1.2, 1, 1.4, 0)), None)
+    offset = cv2.add(night, (8, -8, 14, 0))
     stamped = cv2.putText(night.copy(), "23:59", (8, 24), 0, 0.7, (0, 255, 255), 2)
     day = cv2.rectangle(scene((grey(portrait(0)), 320, 2)), (0, 0), (90, 480), (60, 90, 140), -1)
-    judged = [is_monochrome(Frame.of_image(image)) for image in (night, tinted, stamped, day)]
-    assert judged == [True, True, True, False]
+    images = night, tinted, burnt_out, offset, stamped, day
+    assert [is_monochrome(Frame.of_image(image)) for image in images] == [True] * 5 + [False]
+
+
+@pytest.mark.parametrize("colour", [(0, 0, 0), (255, 255, 255), (0, 0, 255)])
+@pytest.mark.parametrize("box", [Box(-30, -30, 50, 60), Box(0, 0, 300, 300), Box(60, 40, 9, 9)])
+def test_a_blank_picture_or_a_face_at_its_edge_still_gets_a_score(shared, colour, box):
+    frame = Frame.of_image(np.full((90, 120, 3), colour, np.uint8))
+    assert 0 <= pipeline().liveness.judge(frame, Face(box, None)).score <= 1

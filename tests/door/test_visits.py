@@ -73,7 +73,7 @@ def test_a_name_follows_stranger_when_the_sunglasses_come_off():
 
 def test_a_photo_that_first_passed_for_a_stranger_ends_unsure():
     door = Simulation(model_of(liveness=True))
-    door.stage.liveness = Liveness(0.0, monochrome=False)
+    door.stage.liveness = Liveness(0.0, 0.0, monochrome=False)
     door.show(3, x100=like("ada", 0.28)).show(12, x100=like("ada", 0.8))
     assert door.story() == ["stranger then spoof then unsure"]
     assert door.events[-1].reason == "looks like a photo or a screen"
