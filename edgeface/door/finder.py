@@ -24,6 +24,8 @@ class FaceFinder:
         self._zone = zone
         self._search: Search | None = None
         self._turned_due_s = float("-inf")
+        # The latest look in which something moved, and where. It may be somebody with no face.
+        self.moved_s, self.moved_part = float("-inf"), Box(0, 0, 0, 0)
 
     def faces(self, frame: Frame, detector: Detector, tracks: list[Track]) -> list[Face]:
         """Follow the known faces in small windows, and search the zone only where it changed."""
@@ -34,6 +36,8 @@ class FaceFinder:
         all_followed = bool(tracks) and len(followed) == len(tracks)
         due = not all_followed or frame.time_s - self._search.searched_s >= BUSY_SEARCH_S
         found = self._search.faces(frame, detector, all_followed) if due else []
+        if self._search.changed_s == frame.time_s:
+            self.moved_s, self.moved_part = frame.time_s, self._search.changed_part
         # Of faces on their side, the usual search finds only a third.
         if self._search.changed_s == frame.time_s and all(each.face.turn for each in tracks):
             found = self._turned_faces(frame, detector, area, followed + found) + found
@@ -70,6 +74,10 @@ class Search:
         self.searched_s = self.changed_s = self._whole_s = float("-inf")
         self._gate = MotionGate(area)
         self._tiles = [WatchedTile(tile) for tile in tiles_of(area)]
+
+    @property
+    def changed_part(self) -> Box:
+        return self._gate.changed_part
 
     def faces(self, frame: Frame, detector: Detector, newcomers_only: bool) -> list[Face]:
         """A newcomer can only be where the picture has changed."""
