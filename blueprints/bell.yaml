@@ -1,8 +1,7 @@
 blueprint:
   name: "edgeface: announce who rang"
   description: >-
-    When the bell is pressed, says who is at the door, or who has just stepped out of the picture.
-    If the door has not decided yet, it gets three more seconds.
+    Passes a bell's ring on to the door, and says who is there now. The door needs `ring.enabled`.
   domain: automation
   homeassistant:
     min_version: 2025.10.0
@@ -14,17 +13,19 @@ blueprint:
         entity:
           filter: {integration: mqtt, domain: event}
     bell:
-      name: Bell
+      name: Bells
       selector:
         entity:
+          multiple: true
           filter:
             domain: [binary_sensor, event, input_button]
-    recent_s:
-      name: Just there
-      description: With nobody in the picture, name whoever left it no longer ago than this.
-      default: 15
+    wait_s:
+      name: Wait for the door
+      description: >-
+        After this long it says only that somebody rang. A doorbell on a battery needs more, to wake.
+      default: 4
       selector:
-        number: {min: 0, max: 120, unit_of_measurement: s}
+        number: {min: 1, max: 600, unit_of_measurement: s}
     speakers:
       name: Speakers
       description: Without a speaker and a voice, the words appear as a notification in Home Assistant.
@@ -57,14 +58,14 @@ triggers:
 
 variables:
   door: !input door
-  recent_s: !input recent_s
+  wait_s: !input wait_s
   speakers: !input speakers
   voice: !input voice
-  # By its attribute, since its owner may have renamed it. Empty while the door cannot see.
-  who_sensor: >-
-    {{ device_entities(device_id(door) or '') | select('match', 'sensor[.]') | expand
-       | selectattr('attributes.who', 'defined') | map(attribute='entity_id')
-       | first | default('') }}
+  button: >-
+    {{ device_entities(device_id(door) or '') | select('match', 'button[.]')
+       | reject('is_state', 'unavailable') | first | default('') }}
+  last_event: "{{ state_attr(door, 'event_id') }}"
+  message: Somebody rang the bell.
 
 conditions:
   - alias: The press is new, and was not restored
@@ -74,30 +75,25 @@ conditions:
          or now() - trigger.from_state.last_changed > timedelta(seconds=2)) }}
 
 actions:
-  - alias: Give an undecided visit a moment
-    wait_template: "{{ who_sensor == '' or not state_attr(who_sensor, 'unsure') }}"
-    timeout: 3
-  - variables:
-      # An event's state is the time of its arrival, which a restart does not change.
-      message: >-
-        {% set who = state_attr(who_sensor, 'who') if who_sensor else none %}
-        {% set just_left = who == 'nobody' and is_state_attr(door, 'event_type', 'left')
-             and as_timestamp(now()) - as_timestamp(states(door), 0) <= recent_s %}
-        {% if who not in (none, 'nobody') %}
-          {% set words = {'stranger': 'a stranger', 'unsure': 'somebody'} %}
-          {% set said = namespace(names=[]) %}
-          {% for name in who.split(', ') %}
-            {% set said.names = said.names + [words.get(name, name)] %}
-          {% endfor %}
-          {% set names = said.names | join(' and ') %}
-          {{ names[0] | upper }}{{ names[1:] }} rang the bell.
-        {% elif just_left and state_attr(door, 'name') %}
-          The bell rang. {{ state_attr(door, 'name') }} was just at the door.
-        {% elif just_left and is_state_attr(door, 'outcome', 'stranger') %}
-          The bell rang. A stranger was just at the door.
-        {% else %}
-          Somebody rang the bell.
-        {% endif %}
+  - if: "{{ button != '' }}"
+    then:
+      - action: button.press
+        continue_on_error: true
+        target:
+          entity_id: "{{ button }}"
+      - wait_template: >-
+          {{ is_state_attr(door, 'event_type', 'rang')
+             and not is_state_attr(door, 'event_id', last_event) }}
+        timeout: "{{ wait_s }}"
+      - if: "{{ wait.completed and state_attr(door, 'count') | int(0) > 0 }}"
+        then:
+          - variables:
+              message: >-
+                {% set strangers = state_attr(door, 'strangers') %}
+                {% set who = (state_attr(door, 'names')
+                     + ['a stranger' if strangers == 1 else 'strangers'] * (strangers > 0)
+                     + ['somebody'] * (state_attr(door, 'unsure') > 0)) | join(' and ') %}
+                {{ who[0] | upper }}{{ who[1:] }} rang the bell.
   - if: "{{ speakers | count > 0 and voice | default(false, true) is string }}"
     then:
       - action: tts.speak

@@ -1,25 +1,31 @@
 blueprint:
-  name: "edgeface: greet a member"
+  name: "edgeface: greet the household"
   description: >-
-    Greets one member by name, at most once in a set time. Make one automation for each member.
+    Greets members by name, once for each arrival, however many doors see it.
   domain: automation
   homeassistant:
     min_version: 2025.10.0
   input:
     door:
-      name: Door
-      description: The door's Visitor entity.
+      name: Doors
+      description: Each door's Visitor entity.
       selector:
         entity:
+          multiple: true
           filter: {integration: mqtt, domain: event}
     member:
-      name: Member
-      description: The door's entity that bears their name.
+      name: Members
+      description: Their "last seen" entities, at any one door. With none, everybody is greeted.
+      default: []
       selector:
         entity:
-          filter: {integration: mqtt, domain: binary_sensor, device_class: occupancy}
+          multiple: true
+          filter:
+            - {integration: mqtt, domain: sensor, device_class: timestamp}
+            - {integration: mqtt, domain: binary_sensor, device_class: occupancy}
     at_most_every:
-      name: At most once in
+      name: Away for at least
+      description: A member whom one of the doors saw more lately is not greeted.
       default: {hours: 4}
       selector:
         duration:
@@ -50,8 +56,8 @@ blueprint:
       selector:
         action:
 
-mode: single
-max_exceeded: silent
+mode: parallel
+max: 50
 
 triggers:
   - trigger: state
@@ -60,24 +66,41 @@ triggers:
     not_to: [unavailable, unknown]
 
 variables:
+  door: !input door
   member: !input member
+  chosen: >-
+    {{ expand(member) | selectattr('attributes.person', 'defined')
+       | map(attribute='attributes.person') | unique | list }}
+  last_seen: >-
+    {{ expand(expand(door) | map(attribute='entity_id') | map('device_id') | map('device_entities')
+       | list) | selectattr('attributes.before', 'defined') | map(attribute='entity_id') | list }}
+  # When any of the doors last saw this member before now. A door that saw them a moment after this
+  # one does not count, so of two doors exactly one takes it for an arrival.
+  seen_before: >-
+    {% set person = trigger.to_state.attributes.get('person') if trigger.to_state is defined %}
+    {% set theirs = expand(last_seen) | selectattr('attributes.person', 'eq', person) | list %}
+    {% set own = theirs | selectattr('entity_id', 'in',
+         device_entities(device_id(trigger.entity_id))) | first if theirs %}
+    {% set seen = namespace(times=[0]) %}
+    {% for each in theirs %}
+      {% set is_now = own and each.last_updated >= own.last_updated %}
+      {% set seen.times = seen.times + [as_timestamp(each.attributes.before if is_now else each.state, 0)] %}
+    {% endfor %}
+    {{ seen.times | max }}
   at_most_every: !input at_most_every
   greeting: !input greeting
   speakers: !input speakers
   voice: !input voice
 
 conditions:
-  - alias: This member has arrived, and the event was not restored
+  - alias: One of these members has come, and the event was not restored
     condition: template
     value_template: >-
-      {{ trigger.from_state is not none
-         and trigger.to_state.attributes.event_type == 'recognized'
-         and trigger.to_state.attributes.person == state_attr(member, 'person') }}
-  - alias: The last greeting was long enough ago
+      {{ trigger.from_state is not none and trigger.to_state.attributes.event_type == 'recognized'
+         and (not member or trigger.to_state.attributes.person in chosen) }}
+  - alias: No door has seen them for long enough
     condition: template
-    value_template: >-
-      {% set last = this.attributes.get('last_triggered') %}
-      {{ not last or now() - as_datetime(last) >= timedelta(**at_most_every) }}
+    value_template: "{{ as_timestamp(now()) - seen_before >= timedelta(**at_most_every).total_seconds() }}"
 
 actions:
   - variables:

@@ -2,17 +2,18 @@ blueprint:
   name: "edgeface: tell a phone who is at the door"
   description: >-
     One alert a visit, with that visit's own picture if the door has `home_assistant.snapshot` on.
-    A face that has just been here raises no new alert. When a visitor is named after the alert,
+    A caller who has just been here raises no new alert. When a visitor is named after the alert,
     it is corrected without a sound.
   domain: automation
   homeassistant:
     min_version: 2025.10.0
   input:
     door:
-      name: Door
-      description: The door's Visitor entity.
+      name: Doors
+      description: Each door's Visitor entity.
       selector:
         entity:
+          multiple: true
           filter: {integration: mqtt, domain: event}
     phone:
       name: Phone
@@ -21,7 +22,7 @@ blueprint:
           filter: {integration: mobile_app}
     kinds:
       name: Tell me about
-      default: [recognized, stranger, waiting, spoof]
+      default: [recognized, stranger, waiting, spoof, rang]
       selector:
         select:
           multiple: true
@@ -30,11 +31,26 @@ blueprint:
             - {value: stranger, label: Strangers}
             - {value: waiting, label: Somebody whom the door cannot make out}
             - {value: spoof, label: A photo or a screen}
+            - {value: rang, label: "The bell, and who is there"}
+            - {value: left, label: A visit that ended before anything could be said}
+    page:
+      name: The door's page
+      description: >-
+        Its address, such as https://door.local:8443. A tap on an alert then opens that visit. A door
+        that has `web.urls` uses its own.
+      default: ""
+      selector:
+        text:
+    kept:
+      name: Pictures kept
+      description: For each door. A new picture takes the place of the one from this many events ago.
+      default: 199
+      selector:
+        number: {min: 25, max: 9999, mode: box}
     media_folder:
       name: Media folder
       description: >-
-        Where Home Assistant keeps its local media. Each picture is saved there under `edgeface/`,
-        and stays until you delete it.
+        Where Home Assistant keeps its local media. The pictures are saved there under `edgeface/`.
       default: /media
       selector:
         text:
@@ -49,8 +65,10 @@ triggers:
     not_to: [unavailable, unknown]
 
 variables:
-  door: !input door
+  door: "{{ trigger.entity_id }}"
   kinds: !input kinds
+  page: !input page
+  kept: !input kept
   media_folder: !input media_folder
 
 conditions:
@@ -61,15 +79,24 @@ conditions:
     condition: template
     value_template: >-
       {% set event = trigger.to_state.attributes %}
-      {{ event.event_type != 'left' and not event.get('repeat')
+      {% set was_told = event.get('follows') or event.get('rings') %}
+      {{ not event.get('repeat') and not (event.event_type == 'left' and was_told)
          and (event.event_type in kinds or event.get('follows') in kinds) }}
 
 actions:
   - variables:
       event_id: "{{ trigger.to_state.attributes.event_id }}"
   - variables:
-      # A phone fetches its picture late, so each gets a file that is never written again.
-      file: "edgeface/{{ event_id | slugify }}.jpg"
+      # A phone fetches its picture late, so the files take turns, by the event's number.
+      file: >-
+        {% set run, _, number = event_id.rpartition('-e') -%}
+        edgeface/{{ trigger.to_state.attributes.device }}/
+        {{- (run | int(0, 16) + number | int(0)) % kept | int }}.jpg
+      link: >-
+        {% set event = trigger.to_state.attributes %}
+        {% set address = device_attr(door, 'configuration_url') or page %}
+        {% set visit = (event.get('visit_ids') or [event.visit_id])[0] %}
+        {{ address.rstrip('/') ~ '/visit?id=' ~ visit if '://' in address else address }}
       holder: >-
         {{ device_entities(device_id(door)) | select('match', 'image[.]')
            | select('is_state_attr', 'event_id', event_id) | first | default('') }}
@@ -89,6 +116,13 @@ actions:
       {% set event = trigger.to_state.attributes %}
       {% if event.event_type == 'recognized' %}
         {{ event.name }} is at the door.
+      {% elif event.event_type == 'rang' %}
+        {% set who = (event.names
+             + ['a stranger' if event.strangers == 1 else 'strangers'] * (event.strangers > 0)
+             + ['somebody'] * (event.unsure > 0 or event['count'] == 0)) | join(' and ') %}
+        {{ who[0] | upper }}{{ who[1:] }} rang the bell.
+      {% elif event.event_type == 'left' %}
+        Somebody was at the door for a moment.
       {% elif event.event_type == 'spoof' %}
         Somebody is showing a photo or a screen.
       {% elif event.event_type == 'waiting' %}
@@ -103,8 +137,8 @@ actions:
       {% set event = trigger.to_state.attributes %}
       {% set is_own = holder != '' and is_state_attr(holder, 'event_id', event_id) %}
       {% set is_correction = event.get('follows') in kinds %}
-      {{ dict(
+      {{ combine(
            {'tag': event.visit_id, 'alert_once': true, 'priority': 'high'},
-           **dict(
-             {'image': '/media/local/' ~ file} if is_own else {},
-             **({'push': {'interruption-level': 'passive'}} if is_correction else {}))) }}
+           {'image': '/media/local/' ~ file} if is_own else {},
+           {'url': link, 'clickAction': link} if link else {},
+           {'push': {'interruption-level': 'passive'}} if is_correction else {}) }}

@@ -45,6 +45,10 @@ home_assistant:
   # pause_switch: false        # true offers a switch that stops the door from looking
   # pause_hours: 4             # a pause then ends by itself; at most 24
 
+ring:
+  # enabled: false             # true says who is there when the bell rings
+  # watch_s: 20                # for a doorbell on a battery: look only this long after a ring
+
 # Keeps face crops of each visit on this device, so that you can train on them.
 visits:
   # enabled: false

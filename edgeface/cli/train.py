@@ -32,10 +32,12 @@ def train(
     from edgeface.model.matching import with_keys_of
     from edgeface.model.recipes import recipe_named
     from edgeface.model.weights import (
+        NO_BODIES,
         choose_recipe,
         for_a_door,
         pipeline_for,
         weights_folder,
+        with_bodies,
         with_liveness,
     )
     from edgeface.training.report import print_report
@@ -47,7 +49,7 @@ def train(
     found = scan_gallery(gallery)
     if recipe or not any(each is not None for each in research.values()):
         wanted = recipe_named(recipe or "sface", **research)
-        offer_weights(with_liveness(wanted, refuses_photos).networks)
+        offer_weights(with_bodies(with_liveness(wanted, refuses_photos)).networks)
     chosen = for_a_door(choose_recipe(recipe, **research), refuses_photos)
     pipeline = pipeline_for(chosen)
     # Once the gallery has known strangers, the owner has had the offer or needs none.
@@ -58,6 +60,8 @@ def train(
     if fell_back:
         hint = "For a real door, run `edgeface weights fetch` to get sface."
         print(f"Using the recipe dct: {weights_folder()} has no weights. {hint}", file=sys.stderr)
+    elif chosen != with_bodies(chosen):
+        print(NO_BODIES, file=sys.stderr)
     with Progress(console=Console(stderr=True)) as progress:
         task = progress.add_task(f"Training {chosen.name}", total=found.file_count + 1)
         training = train(found, pipeline, strictness, lambda: progress.advance(task))

@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+from datetime import date
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +17,10 @@ LATEST = 50
 def visits(
     day: Annotated[
         str | None, typer.Option("--day", metavar="DAY", help="today, yesterday or 2026-06-01.")
+    ] = None,
+    since: Annotated[str | None, typer.Option(metavar="DAY", help="From this day on.")] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="DAY", help="Up to this day, and including it.")
     ] = None,
     person: Annotated[
         str | None, typer.Option(metavar="NAME", help="A name, an id, stranger or unsure.")
@@ -56,30 +61,45 @@ def visits(
     config = None if folder else config or service_config()
     settings = None if folder else load_settings(config)
     history = History(settings.visits_folder if settings else folder or Path())
+    days = day or since or until
     if erase is not None or erase_visitor is not None:
-        if day or person or device or visitor or limit or (erase and erase_visitor):
+        if days or person or device or visitor or limit or (erase and erase_visitor):
             raise EdgefaceError("Erasing takes all of somebody's visits, so give no other choice.")
         _erase(erase, erase_visitor, config, folder)
         return
     if settings:
         settle_if_cut_off(settings.layout)
     if limit is None:
-        limit = LATEST if sys.stdout.isatty() and not (day or as_json) else 0
+        limit = LATEST if sys.stdout.isatty() and not (days or as_json) else 0
     outcome = listing.OUTCOMES.get((person or "").lower())
     member = listing.person_in(history, person).id if person and not outcome else None
-    chosen = Selection(listing.day_named(day) if day else None, member, device, outcome, visitor)
-    found = history.visits(chosen, limit=limit or None)
-    visitors = history.visitors({each.visitor for each in found if each.visitor})
+    chosen = Selection(*_days(day, since, until), member, device, outcome, visitor)
+    found = listing.find(history, chosen, limit or None)
     drifts = [each for each in history.drift() if not person or each.person == member]
     if as_json:
-        print(json.dumps(listing.as_json(found, visitors, drifts)))
+        print(json.dumps(listing.as_json(found, drifts)))
         return
-    lines = list(listing.as_lines(found, visitors)) or ["No stored visits match."]
-    if limit and len(found) == limit:
+    lines = list(listing.as_lines(found))
+    if not found.visits:
+        lines.append("No stored visits match.")
+    if limit and len(found.visits) == limit:
         lines.append(f"These are the latest {limit}. For all, add --limit 0.")
     if settings and not settings.visits.enabled:
         lines.append("This door stores no visits. In its config, set enabled: true under visits.")
     print(*map(printable, lines + [str(each) for each in drifts]), sep="\n")
+
+
+def _days(day: str | None, since: str | None, until: str | None) -> tuple[date | None, date | None]:
+    from edgeface.history.listing import day_named
+
+    if day and (since or until):
+        raise EdgefaceError("Give either --day, or --since and --until.")
+    if day:
+        return day_named(day, "--day"), day_named(day, "--day")
+    first, last = day_named(since, "--since"), day_named(until, "--until")
+    if first and last and first > last:
+        raise EdgefaceError(f"--since {first} is later than --until {last}.")
+    return first, last
 
 
 def _erase(name: str | None, visitor: str | None, config: Path | None, folder: Path | None) -> None:

@@ -3,17 +3,25 @@ from collections.abc import Iterable
 
 from typer import Typer, confirm
 
+from edgeface.errors import EdgefaceError
+
 app = Typer(no_args_is_help=True, help="The pretrained networks that the sface recipe needs.")
 
 
 @app.command()
 def fetch() -> None:
-    """Download YuNet, SFace and the two liveness networks (14 MB) from Hugging Face."""
-    from edgeface.model.weights import fetch
-    from edgeface.vision.pinned import NETWORKS
+    """Download the networks (16 MB) from Hugging Face and GitHub."""
+    from edgeface.model.weights import NO_BODIES, fetch
+    from edgeface.vision.pinned import BODY_NETWORK, NETWORKS
 
-    for network in NETWORKS.values():
-        print(f"{fetch(network)}: checksum verified")
+    for name, network in NETWORKS.items():
+        try:
+            print(f"{fetch(network)}: checksum verified")
+        except EdgefaceError as error:
+            if name not in BODY_NETWORK:
+                raise
+            print(f"{error}\nFaces are recognized all the same. {NO_BODIES}", file=sys.stderr)
+            return
 
 
 def offer_weights(needed: Iterable[str]) -> None:
@@ -23,8 +31,8 @@ def offer_weights(needed: Iterable[str]) -> None:
     if in_a_terminal() and not are_installed(needed):
         require_named_folder()
         question = (
-            f"The networks that tell faces apart are not in {weights_folder()}.\n"
-            "Download them from Hugging Face now (14 MB)?"
+            f"Not all of the pretrained networks are in {weights_folder()}.\n"
+            "Download them from Hugging Face and GitHub now (16 MB)?"
         )
         if confirm(question, default=True):
             fetch()

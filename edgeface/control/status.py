@@ -11,7 +11,7 @@ from edgeface import __version__
 @dataclass(frozen=True)
 class Status:
     source: str  # without its password
-    camera: str = "starting"  # then ok, missing, stalled, frozen, lagging, damaged or ended
+    camera: str = "starting"  # then ok, standby, ended, or one of the sources' faults
     camera_error: str | None = None  # beside "ok", only that the picture needs turning
     fps: float = 0.0  # frames a second that reach the loop
     model: str | None = None  # the id of the model in use

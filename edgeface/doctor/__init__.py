@@ -20,6 +20,7 @@ from edgeface.history.history import History
 from edgeface.model.file import load_model
 from edgeface.model.model import Model
 from edgeface.model.pipeline import Pipeline
+from edgeface.model.weights import NO_BODIES
 from edgeface.mqtt.access import Access, branch, denial, probe
 from edgeface.mqtt.connection import Connection, login, visitor_id
 from edgeface.mqtt.home_assistant import config_topic
@@ -61,6 +62,8 @@ def examine(
     yield finding
     if model and not model.recipe.liveness:
         yield Finding("note", "liveness", NO_LIVENESS)
+    if model and not model.recipe.bodies:
+        yield Finding("note", "callers", NO_BODIES)
     door, *others = on_this_board(config)
     try:
         status = door.status()
@@ -92,7 +95,7 @@ def check_model(path: Path) -> tuple[Model | None, Finding]:
     except (EdgefaceError, OSError) as error:
         problem = f"{error} To return to the previous one: sudo edgeface model rollback"
     else:
-        names = ", ".join(person.name for person in model.people)
+        names = ", ".join(person.name for person in model.people) or "nobody yet"
         return model, Finding("ok", "model", f"{model.id} ({model.recipe.name}) knows {names}")
     return None, Finding("FAIL", "model", problem)
 

@@ -11,9 +11,27 @@ Announcement = Literal["recognized", "stranger", "spoof", "waiting"]
 
 
 @dataclass(frozen=True)
+class Presence:
+    """One open visit. It is `unsure` until it has been decided."""
+
+    visit: int
+    outcome: Outcome
+    person: Person | None
+
+
+@dataclass(frozen=True)
+class Guess:
+    """The member to whom an `unsure` visit came closest. It is for the owner's eyes only."""
+
+    person: Person
+    needed: float  # the score
+    usefulness: float  # to learn from, from 0 to 1
+
+
+@dataclass(frozen=True)
 class Event:
-    event_type: Announcement | Literal["left"]
-    visit: int  # counts up from 1 in each Door
+    event_type: Announcement | Literal["left", "rang"]
+    visit: int  # unique in each Door. A ring belongs to no visit, and has 0
     source_time_s: float
     person: Person | None
     score: float | None  # a similarity, never a probability; None if no view was scored
@@ -22,20 +40,14 @@ class Event:
     duration_s: float | None = None  # `left` only
     reason: str | None = None  # why a visit is, or ended, `unsure`
     live: bool | None = None  # `recognized` only; None if the model or the picture cannot tell
-    repeat: bool = False  # this face has just been here
+    repeat: bool = False  # this caller has just been here
+    rings: int = 0  # `left` only
+    guess: Guess | None = None  # `left` only
+    present: tuple[Presence, ...] = ()  # `rang` only
     # All three are opt-in.
     portraits: tuple[Image, ...] = field(default=(), compare=False)  # best first
     scene: Image | None = field(default=None, compare=False)  # never on `left`
     features: Array | None = field(default=None, compare=False)  # the mean, of unit length
-
-
-@dataclass(frozen=True)
-class Presence:
-    """One open visit. It is `unsure` until it has been decided."""
-
-    visit: int
-    outcome: Outcome
-    person: Person | None
 
 
 @dataclass(frozen=True)

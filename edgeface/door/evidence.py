@@ -133,6 +133,8 @@ class ThreeBest(Evidence):
             self.totals[best] += weight * (shares / shares.sum() if shares.any() else 1 / len(best))
 
     def _named(self) -> int | None:
+        if not self.totals.size:
+            return None
         leader = int(self.totals.argmax())
         total = self.totals[leader]
         clear = total >= self.MIN_TOTAL and total > self.MIN_SHARE * self.scores.weight

@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Protocol
 
+from edgeface.door.body import Body
+from edgeface.door.body_finder import BodyFinder
 from edgeface.door.empty_scene import EmptyScene
 from edgeface.door.finder import FaceFinder, Zone
 from edgeface.door.scenery import Scenery
@@ -12,6 +15,7 @@ from edgeface.door.view import View, scored
 from edgeface.media.frame import Frame
 from edgeface.media.types import Box, Image
 from edgeface.model.model import Model
+from edgeface.vision.bodies import Detection, NanoDet
 from edgeface.vision.classic.dct import appearance
 from edgeface.vision.continuity import continuous, glimpse
 from edgeface.vision.face import Face
@@ -20,6 +24,9 @@ from edgeface.vision.quality import Quality
 from edgeface.vision.register import portrait
 from edgeface.vision.shades import with_shades
 
+BODY_MARGIN = 0.15  # of the zone's size
+SMALLEST_BODY = 0.2  # of the zone's height: anybody further off is not at the door
+
 
 class Observer(Protocol):
     def use(self, model: Model) -> None:
@@ -27,6 +34,14 @@ class Observer(Protocol):
 
     def faces(self, frame: Frame, tracks: list[Track]) -> list[Face]:
         """Those of people: neither scenery nor in an ignored area."""
+
+    def bodies(
+        self, frame: Frame, faces: Sequence[Box], urgent: bool, has_rung: bool
+    ) -> list[Body]:
+        """For the frame that `faces` was last given. The movement around these faces is theirs."""
+
+    def lose_sight(self) -> None:
+        """The next frame may be much later, or from another source."""
 
     def unmask(self, holder: Face, claimant: Face) -> bool:
         """Whether a face that holds a name is a picture. If so, it is scenery from now on."""
@@ -48,6 +63,7 @@ class PixelObserver:
         self._zone, self._ignore = zone, ignore
         self._scenery = Scenery(absent_s=reset_s)
         self._empty_scene = EmptyScene()
+        self._body_finder = BodyFinder()
 
     def use(self, model: Model) -> None:
         self._model, self._pipeline = model, model.pipeline
@@ -62,6 +78,35 @@ class PixelObserver:
         if not people:
             self._empty_scene.note(frame)
         return people
+
+    def bodies(
+        self, frame: Frame, faces: Sequence[Box], urgent: bool, has_rung: bool
+    ) -> list[Body]:
+        if not (detector := self._pipeline.bodies):
+            return []
+        self._body_finder.note_movement(self._finder.moved_s, self._finder.moved_part)
+        search = partial(self._search_for_bodies, frame, detector)
+        return self._body_finder.bodies(frame, search, faces, urgent, has_rung)
+
+    def lose_sight(self) -> None:
+        self.use(self._model)
+        self._body_finder.forget_people()
+
+    def _search_for_bodies(self, frame: Frame, detector: NanoDet) -> list[Detection]:
+        """A zone is drawn for faces, so the search reaches down to the feet."""
+        zone = zone_box(self._zone, frame)
+        margin = BODY_MARGIN * zone.side
+        left, right = max(0, zone.x - margin), min(frame.size[0], zone.x + zone.width + margin)
+        top = max(0, zone.y - margin)
+        found = detector.search(frame, Box(left, top, right - left, frame.size[1] - top))
+        return [each for each in found if self._is_watched(each.box, zone, frame)]
+
+    def _is_watched(self, body: Box, zone: Box, frame: Frame) -> bool:
+        head = body._replace(height=body.height / 4)
+        return body.height >= SMALLEST_BODY * zone.height and any(
+            zone.contains(*part.centre) and not is_ignored(part, frame, self._ignore)
+            for part in (head, body)
+        )
 
     def unmask(self, holder: Face, claimant: Face) -> bool:
         return self._scenery.unmask(holder.box, claimant.box)
@@ -92,6 +137,11 @@ class PixelObserver:
 
     def portrait(self, frame: Frame, face: Face) -> Image:
         return portrait(frame, face)
+
+
+def zone_box(zone: Zone, frame: Frame) -> Box:
+    (left, top, right, bottom), (width, height) = zone, frame.size
+    return Box(left * width, top * height, (right - left) * width, (bottom - top) * height)
 
 
 def is_ignored(face: Box, frame: Frame, areas: Sequence[Zone]) -> bool:

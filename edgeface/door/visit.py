@@ -4,13 +4,14 @@ from collections import deque
 from dataclasses import replace
 from typing import Literal
 
-from edgeface.door.events import Announcement, Event, Outcome
+from edgeface.door.events import Announcement, Event, Guess, Outcome
 from edgeface.door.evidence import new_evidence
 from edgeface.door.kept_name import KeptName
 from edgeface.door.liveness import LiveEvidence
 from edgeface.door.portraits import Portrait
 from edgeface.door.track import Track
 from edgeface.door.view import View, mean_signature
+from edgeface.media.types import Array
 from edgeface.model.identify import NAME_TAKEN, TOO_CLOSE
 from edgeface.model.model import Model
 from edgeface.model.person import Person
@@ -19,6 +20,7 @@ from edgeface.vision.quality import COVERED, Quality
 
 VIEWS_KEPT = 8
 MIN_CONFIDENCE = 0.8  # a face must reach this once, and be seen twice, to count as a visit
+KNOWN_ALREADY = 0.1
 A_PICTURE = "looks like a photo or a screen"
 MAYBE_A_PICTURE = "not clearly a person or a picture"
 GREY_BY_DAY = "the picture lost its colour as the face came"
@@ -37,6 +39,11 @@ class Visit:
         self.score: float | None = None
         self.best_quality = Quality(0.0, "seen too briefly")
         self.portraits: list[Portrait] = []
+        self.rings = 0
+        self.repeat = False  # this body has had its alert, in the visit before
+        self.faceless = False  # only a body keeps it going
+        self.is_worn = self.is_own_face = False  # see worn.py
+        self.first_nose: Array | None = None
         self.use(model)
 
     def use(self, model: Model) -> None:
@@ -52,6 +59,10 @@ class Visit:
         return self.outcome == "unsure"
 
     @property
+    def is_settled(self) -> bool:
+        return not self.undecided or "spoof" in self.announced
+
+    @property
     def was_covered(self) -> bool:
         """In a late and otherwise good view. Those that miss the mask must not make a stranger."""
         return any(view.quality.problem == COVERED for view in self.views)
@@ -60,7 +71,12 @@ class Visit:
     def confirmed(self) -> bool:
         """Whether this is somebody, rather than a flicker of the detector."""
         sure = self.track.best_confidence >= MIN_CONFIDENCE and self.track.sightings > 1
-        return sure or bool(self.announced)
+        return (sure and not self.is_worn) or bool(self.announced or self.rings)
+
+    @property
+    def shows_somebody(self) -> bool:
+        """True before anything is announced of a face."""
+        return self.confirmed or (bool(self.views) and not self.is_worn)
 
     @property
     def reason(self) -> str | None:
@@ -110,6 +126,14 @@ class Visit:
         swapped = view.liveness.grey_by_day and self.track.broken and not was_grey
         return view.liveness.score >= LIVE and not swapped
 
+    def go_on_from(self, earlier: "Visit") -> None:
+        """Only a body joins the two, so nothing that was seen of the earlier face counts."""
+        self.number, self.started_s = earlier.number, earlier.started_s
+        self.announced, self.rings = earlier.announced, earlier.rings + self.rings
+        self.track.best_confidence = max(self.track.best_confidence, earlier.track.best_confidence)
+        self.track.sightings += earlier.track.sightings
+        self.portraits += [each._replace(weight=min(0, each.weight)) for each in earlier.portraits]
+
     def challenge(self, view: View) -> None:
         self.challenger = view
         if self.kept_name:
@@ -135,8 +159,27 @@ class Visit:
             if self.kept_name
             else self.track.seen_s
         )
-        event = self._event("left", now_s)
-        return replace(event, outcome=self.outcome, duration_s=max(0, until_s - self.started_s))
+        return replace(
+            self._event("left", now_s),
+            outcome=self.outcome,
+            duration_s=max(0, until_s - self.started_s),
+            repeat=self.repeat,
+            rings=self.rings,
+            guess=None if self.is_settled else self._guess(),
+        )
+
+    def _guess(self) -> Guess | None:
+        model, evidence = self._model, self.evidence
+        if not (model.people and evidence.scores.count):
+            return None
+        member = model.closest(evidence.scores.value)
+        score, reject = evidence.scores.value[member], model.calibration.reject[member]
+        needed = model.calibration.needed(evidence.crowding)[member]
+        # A near miss is likely the member, and new to the model. A match has little to teach.
+        is_doubted = self.liveness and not all(each.looks_live for each in self.liveness.views)
+        news = KNOWN_ALREADY if score >= needed else (score - reject) / max(needed - reject, 1e-6)
+        usefulness = 0 if is_doubted else max(0, news) * self.best_quality.weight
+        return Guess(model.people[member], float(needed), float(usefulness))
 
     def _event(self, kind: Announcement | Literal["left"], now_s: float) -> Event:
         with_features = self.portraits and self.views and self._model.recipe.embedder.scale

@@ -109,20 +109,23 @@ class Visits:
         return events
 
     def _judge(self, visit: Visit) -> list[Event]:
+        if visit.is_worn:  # unless it is a photo that is held there
+            is_new = not visit.announced and is_spoof(visit.evidence, visit.liveness)
+            return [self.announce(visit, "spoof")] if is_new else []
         if (person := self._claim(visit)) and (events := self._name(visit, person)) is not None:
             return events
         if "spoof" in visit.announced:
             return []
         if self._was_just_viewed(visit):
             if is_spoof(visit.evidence, visit.liveness):
-                return [self._announce(visit, "spoof")]
+                return [self.announce(visit, "spoof")]
             verdict = announcement(visit.evidence, visit.outcome, visit.liveness)
             if verdict and verdict.member is None and not visit.was_covered:
-                return [self._announce(visit, "stranger")]
+                return [self.announce(visit, "stranger")]
         overdue = visit.confirmed and self.now_s - visit.started_s >= WAITING_S
         tried = visit.track.tried_s >= visit.started_s  # so it has a reason, and a picture
-        if overdue and tried and not visit.announced:
-            return [self._announce(visit, "waiting")]
+        if overdue and tried and not (visit.announced or visit.repeat):
+            return [self.announce(visit, "waiting")]
         return []
 
     def _was_just_viewed(self, visit: Visit) -> bool:
@@ -130,7 +133,7 @@ class Visits:
         return bool(visit.views) and visit.views[-1].time_s == self.now_s
 
     def _claim(self, visit: Visit) -> Person | None:
-        if not self._was_just_viewed(visit):
+        if visit.is_worn or not self._was_just_viewed(visit):
             return None
         verdict = announcement(visit.evidence, visit.outcome, visit.liveness)
         return self.model.person(verdict) if verdict else None
@@ -142,10 +145,10 @@ class Visits:
             return None
         if holder and not visit.announced:  # the member was lost for a moment: one stay
             self.open.remove(visit)
-            holder.track = visit.track
+            holder.track, holder.rings = visit.track, holder.rings + visit.rings
             holder.add(visit.views[-1])
             return []
-        return [*self.end([holder] if holder else []), self._announce(visit, "recognized", person)]
+        return [*self.end([holder] if holder else []), self.announce(visit, "recognized", person)]
 
     def _review(self, visit: Visit) -> list[Event]:
         """End a named visit whose face has stopped earning the name, and start that face's own."""
@@ -158,13 +161,16 @@ class Visits:
         newcomer.track.tried_s = float("-inf")
         return self.end([visit])
 
-    def _announce(self, visit: Visit, kind: Announcement, person: Person | None = None) -> Event:
+    def announce(self, visit: Visit, kind: Announcement, person: Person | None = None) -> Event:
         event = visit.announce(kind, self.now_s, person)
         alike = self.model.recipe.embedder.same_visitor.elsewhere
         return replace(event, repeat=self._recent.has_seen(visit, kind, alike))
 
+    def new(self, track: Track) -> Visit:
+        return Visit(next(self._numbers), track, self.model)
+
     def _begin(self, track: Track) -> Visit:
-        self.open.append(Visit(next(self._numbers), track, self.model))
+        self.open.append(self.new(track))
         return self.open[-1]
 
     def _hand_over(self, visit: Visit, other: Visit) -> None:
@@ -172,6 +178,7 @@ class Visits:
         track = visit.track
         if not visit.views and not visit.announced:
             self.open.remove(visit)
+            other.rings += visit.rings
         elif other.challenger:
             visit.track, visit.challenger = other.track, None
             visit.track.broken = True

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from edgeface.files import as_owner_of
 from edgeface.history import clock
 from edgeface.history.drift import Drift, find_drift
+from edgeface.history.gaps import Gap, read_gaps
 from edgeface.history.index import Index, T
 from edgeface.history.session import Session
 from edgeface.history.stored import StoredVisit, Visitor, crop_files, read_visit
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from edgeface.model.model import Model
 
 PAGE_SIZE = 50
+FIRST_DAY, LAST_DAY = date(1970, 1, 2), date(9998, 12, 31)
 ASKED = "its owner asked"
 
 
@@ -30,19 +32,26 @@ ASKED = "its owner asked"
 class Selection:
     """The visits that match all that is given."""
 
-    day: date | None = None  # in this machine's time zone
+    since: date | None = None  # both are inclusive, and in this machine's time zone
+    until: date | None = None
     person: str | None = None  # an id
     device: str | None = None
     outcome: Outcome | None = None
     visitor: str | None = None
 
+    @property
+    def span_s(self) -> tuple[float, float]:
+        since, until = self.since or FIRST_DAY, self.until or LAST_DAY
+        starts = (datetime.combine(day, time.min) for day in (since, until + timedelta(1)))
+        return next(starts).timestamp(), next(starts).timestamp()
+
     def sql(self) -> tuple[str, dict[str, object]]:
-        values = {key: value for key, value in vars(self).items() if value and key != "day"}
+        given = {key: value for key, value in vars(self).items() if value}
+        values = {key: given[key] for key in given if key not in ("since", "until")}
         # The + keeps SQLite off the index of doors, which narrows least and is in no useful order.
         tests = [f"{'+' * (key == 'device')}{key} = :{key}" for key in values]
-        if self.day:
-            start = datetime.combine(self.day, time.min)
-            values |= {"from_s": start.timestamp(), "to_s": (start + timedelta(1)).timestamp()}
+        if self.since or self.until:
+            values["from_s"], values["to_s"] = self.span_s
             tests.append("time_s >= :from_s AND time_s < :to_s")
         return " AND ".join(["record IS NOT NULL", *tests]), values
 
@@ -96,6 +105,37 @@ class History:
         query += " ORDER BY time_s DESC, id DESC LIMIT :limit"
         rows = self._rows(query, values | {"limit": -1 if limit is None else limit})
         return [StoredVisit.model_validate_json(record) for (record,) in rows]
+
+    def gaps(self, selection: Selection) -> list[Gap]:
+        """Newest first: those that overlap the days. A choice of people has none."""
+        if selection.person or selection.outcome or selection.visitor:
+            return []
+        from_s, to_s = selection.span_s
+        with as_owner_of(self.folder):
+            found = [
+                gap
+                for gap in read_gaps(self.folder)
+                if selection.device in (None, "", gap.device)
+                and gap.time.timestamp() < to_s
+                and (gap.until.timestamp() if gap.until else clock.now().wall_s) >= from_s
+            ]
+        return sorted(found, key=lambda gap: gap.time, reverse=True)
+
+    def worth_a_review(self) -> list[StoredVisit]:
+        """The `unsure` visits that came near a member, the most useful to learn from first."""
+        query = (
+            "SELECT record, json_extract(record, '$.closest.usefulness') AS usefulness FROM visits"
+            " WHERE outcome = 'unsure' AND usefulness > 0 AND json_extract(record, '$.crops')"
+            " AND json_extract(record, '$.closest.key') IN (SELECT key FROM members)"
+            " ORDER BY usefulness DESC LIMIT :limit"
+        )
+        rows = self._rows(query, {"limit": PAGE_SIZE})
+        return [StoredVisit.model_validate_json(row[0]) for row in rows]
+
+    def members(self) -> dict[str, Person]:
+        """By inner id, as of the last model that the visits followed."""
+        query = "SELECT id, name, key FROM members WHERE key != ''"
+        return {row[2]: Person(*row) for row in self.index.read(lambda db: [*db.execute(query)])}
 
     def count(self, selection: Selection) -> int:
         chosen, values = selection.sql()

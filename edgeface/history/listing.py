@@ -1,6 +1,7 @@
 """Stored visits in words and as JSON."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import groupby
 
@@ -10,14 +11,35 @@ from edgeface.door.events import Outcome
 from edgeface.errors import EdgefaceError
 from edgeface.history.clock import utc_text
 from edgeface.history.drift import Drift
-from edgeface.history.history import History
+from edgeface.history.gaps import Gap
+from edgeface.history.history import History, Selection
 from edgeface.history.stored import StoredVisit, Visitor
 from edgeface.model.person import Person
 
 OUTCOMES: dict[str, Outcome] = {"stranger": "stranger", "strangers": "stranger", "unsure": "unsure"}
 
 
-def day_named(text: str) -> date:
+@dataclass(frozen=True)
+class Found:
+    """Both lists are newest first."""
+
+    visits: Sequence[StoredVisit]
+    gaps: Sequence[Gap]
+    visitors: Mapping[str, Visitor]
+    members: Mapping[str, Person]
+
+
+def find(history: History, selection: Selection, limit: int | None) -> Found:
+    visits, gaps = history.visits(selection, limit=limit), history.gaps(selection)
+    if len(visits) == limit:
+        gaps = [gap for gap in gaps if gap.until is None or gap.until >= visits[-1].time]
+    visitors = history.visitors({each.visitor for each in visits if each.visitor})
+    return Found(visits, gaps[:limit], visitors, history.members())
+
+
+def day_named(text: str | None, option: str) -> date | None:
+    if text is None:
+        return None
     ago = {"today": 0, "yesterday": 1}.get(text.strip().lower())
     try:
         day = date.fromisoformat(text.strip()) if ago is None else date.today() - timedelta(ago)
@@ -25,7 +47,7 @@ def day_named(text: str) -> date:
             return day
     except ValueError:
         pass
-    raise EdgefaceError(f"--day should be today, yesterday or a date such as {date.today()}.")
+    raise EdgefaceError(f"{option} should be today, yesterday or a date such as {date.today()}.")
 
 
 def person_in(history: History, text: str) -> Person:
@@ -36,21 +58,36 @@ def person_in(history: History, text: str) -> Person:
     return found[0] if found else Person(text, text)
 
 
-def as_lines(visits: Sequence[StoredVisit], visitors: Mapping[str, Visitor]) -> Iterator[str]:
+def as_lines(found: Found) -> Iterator[str]:
     """Oldest first, so that the latest stays on the screen."""
-    name_width = max((len(each.name or each.outcome) for each in visits), default=0)
-    door_width = max((len(each.device or "") for each in visits), default=0)
-    for day, of_day in groupby(reversed(visits), lambda each: each.time.astimezone().date()):
+    rows = [(v.time, v.name or v.outcome, v.device or "", _remarks(v, found)) for v in found.visits]
+    rows += [(gap.time, gap.state, gap.device, _gap_remarks(gap)) for gap in found.gaps]
+    name_width = max((len(who) for _, who, _, _ in rows), default=0)
+    door_width = max((len(door) for _, _, door, _ in rows), default=0)
+    rows.reverse()
+    rows.sort(key=lambda row: row[0])
+    for day, of_day in groupby(rows, lambda row: row[0].astimezone().date()):
         yield f"{day:%A} {day}"
-        for visit in of_day:
-            who, door = visit.name or visit.outcome, visit.device or ""
-            columns = [f"{visit.time.astimezone():%H:%M}", who.ljust(name_width)]
-            columns += [door.ljust(door_width), _remarks(visit, visitors)]
-            yield f"  {'  '.join(filter(None, columns))}".rstrip()
+        for time, who, door, remarks in of_day:
+            columns = [f"{time.astimezone():%H:%M}", who.ljust(name_width), door.ljust(door_width)]
+            yield f"  {'  '.join(filter(None, [*columns, remarks]))}".rstrip()
 
 
-def _remarks(visit: StoredVisit, visitors: Mapping[str, Visitor]) -> str:
-    visitor, remarks = visitors.get(visit.visitor or ""), [visit.reason]
+def _gap_remarks(gap: Gap) -> str:
+    if gap.until is None:
+        return "; ".join(filter(None, ["until now", gap.reason]))
+    until = gap.until.astimezone()
+    day = "" if until.date() == gap.time.astimezone().date() else f"{until.date()} "
+    return "; ".join(filter(None, [f"until {day}{until:%H:%M}", gap.reason]))
+
+
+def _remarks(visit: StoredVisit, found: Found) -> str:
+    visitor = found.visitors.get(visit.visitor or "")
+    remarks = [{0: None, 1: "rang"}.get(visit.rings, f"rang {visit.rings} times"), visit.reason]
+    if visit.closest and (member := found.members.get(visit.closest.key)):
+        remarks.append(
+            f"closest to {member.name}, {visit.score:.2f} of {visit.closest.needed:.2f} needed"
+        )
     if visit.corrected:
         remarks.append("corrected")
     elif visit.person and visit.score is not None:
@@ -61,11 +98,19 @@ def _remarks(visit: StoredVisit, visitors: Mapping[str, Visitor]) -> str:
     return "; ".join(filter(None, [*remarks, f"visit {visit.id}"]))
 
 
-def as_json(
-    visits: Sequence[StoredVisit], visitors: Mapping[str, Visitor], drifts: Sequence[Drift]
-) -> dict[str, object]:
+def as_json(found: Found, drifts: Sequence[Drift]) -> dict[str, object]:
     return {
-        "visits": [_visit(each, visitors.get(each.visitor or "")) for each in visits],
+        "visits": [_visit(each, found) for each in found.visits],
+        "gaps": [
+            {
+                "device": each.device,
+                "state": each.state,
+                "reason": each.reason,
+                "since": utc_text(each.time),
+                "until": each.until and utc_text(each.until),
+            }
+            for each in found.gaps
+        ],
         "drift": [
             {
                 "person": each.person,
@@ -79,8 +124,15 @@ def as_json(
     }
 
 
-def _visit(visit: StoredVisit, visitor: Visitor | None) -> dict[str, object]:
+def _visit(visit: StoredVisit, found: Found) -> dict[str, object]:
     """With the keys of the `left` event."""
+    visitor, closest = found.visitors.get(visit.visitor or ""), None
+    if visit.closest and (member := found.members.get(visit.closest.key)):
+        closest = {
+            "person": member.id,
+            "name": member.name,
+            "needed": round(visit.closest.needed, 3),
+        }
     return {
         "visit_id": visit.id,
         "device": visit.device,
@@ -92,6 +144,8 @@ def _visit(visit: StoredVisit, visitor: Visitor | None) -> dict[str, object]:
         "duration_s": visit.duration_s and round(visit.duration_s, 3),
         "reason": visit.reason,
         "visitor": visitor and visitor.as_json(),
+        "rings": visit.rings,
+        "closest": closest,
         "corrected": visit.corrected,
         "crops": visit.crops,
         "folder": visit.folder_name,

@@ -16,7 +16,7 @@ from edgeface.history.index import Index
 from edgeface.history.retention import DAY_S, apply_limits
 from edgeface.history.session import Session
 from edgeface.history.settings import VisitSettings
-from edgeface.history.stored import StoredVisit, Visitor
+from edgeface.history.stored import Closest, StoredVisit, Visitor
 from edgeface.history.visitors import Visitors, packed
 from edgeface.model.model import Model
 
@@ -61,10 +61,12 @@ class Recorder:
         self._change()
 
     def keep(self, event: Event, visit_id: str, time: datetime) -> None:
-        """Store a `left` event. Any other event is ignored."""
-        if event.outcome is None:
+        """Store a `left` or a `rang` event. Any other event is ignored."""
+        if event.event_type not in ("left", "rang"):
             return
-        jpegs = [cv2.imencode(".jpg", portrait)[1].tobytes() for portrait in event.portraits]
+        pictures = event.portraits if event.scene is None else [event.scene]
+        jpegs = [cv2.imencode(".jpg", picture)[1].tobytes() for picture in pictures]
+        guess = event.guess
 
         def add(session: Session) -> None:
             features = event.features if event.outcome == "stranger" else None
@@ -82,6 +84,12 @@ class Recorder:
                 visitor=None if features is None else self._group(session, event, visit_id),
                 announced=dict(self._announced.copy()).get(visit_id),
                 features=None if features is None else packed(features),
+                rings=event.rings + (event.event_type == "rang"),
+                closest=Closest(
+                    key=guess.person.key, needed=guess.needed, usefulness=guess.usefulness
+                )
+                if guess
+                else None,
             )
             session.add(visit, jpegs)
             if visit.person:

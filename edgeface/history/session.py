@@ -94,7 +94,7 @@ class Session:
             changes |= {"visitor": None, "features": None}
         else:
             changes |= {"outcome": "stranger", "person": None, "name": None}
-        return self.amend(names, reason=None, **changes)
+        return self.amend(names, reason=None, closest=None, **changes)
 
     def forget_member(self, person_id: str) -> None:
         self.db.execute("DELETE FROM members WHERE id = ?", [person_id])

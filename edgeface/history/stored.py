@@ -27,6 +27,16 @@ RECORD_LOST = "its record was lost"
 FileName = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$", max_length=200)]
 
 
+class Closest(BaseModel):
+    """The member to whom an `unsure` visit came closest."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    key: str  # their inner id, which outlasts a rename and says nothing once they are erased
+    needed: float  # the score
+    usefulness: float  # to learn from, from 0 to 1
+
+
 class StoredVisit(BaseModel):
     model_config = ConfigDict(
         frozen=True, defer_build=True, ser_json_bytes="base64", val_json_bytes="base64"
@@ -48,6 +58,8 @@ class StoredVisit(BaseModel):
     corrected: bool = False  # the owner said who this was
     time_is_sure: bool = True  # the clock was synchronised
     features: bytes | None = Field(default=None, repr=False)  # a stranger's, in float16
+    rings: int = 0
+    closest: Closest | None = None
 
     @property
     def folder_name(self) -> str:

@@ -37,6 +37,9 @@ def tune(draft: Draft, edit: Tune) -> None:
     if edit.best_recipe and not recipe.networks:
         members.pipeline = _best_pipeline(edit.liveness)
         relearn(draft)
+    elif edit.best_recipe and not recipe.bodies:
+        liveness = recipe.liveness if edit.liveness is None else edit.liveness
+        members.pipeline = weights.pipeline_for(weights.for_a_door(recipe, liveness))
     elif edit.liveness and not recipe.liveness:
         members.pipeline = weights.pipeline_for(weights.for_a_door(recipe, True))
     elif edit.liveness is False:

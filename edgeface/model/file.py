@@ -36,8 +36,9 @@ from edgeface.model.verifiers import VERIFIERS, Correlation, Projection, Scorer
 from edgeface.vision.networks import Networks
 from edgeface.vision.pinned import NETWORKS
 
-FORMAT_VERSION = 3  # added inner ids and examples. Format 2 added liveness
+FORMAT_VERSION = 3  # added inner ids, examples and NanoDet. Format 2 added liveness
 STORED_THRESHOLDS = ("mean", "deviation", "accept", "reject")  # the rest come from the crowd
+NETWORK_SUFFIXES = ".onnx", ".param", ".bin"
 UPGRADE = "Upgrade edgeface here: run scripts/install from the newer checkout."
 
 
@@ -101,7 +102,7 @@ def model_bytes(model: Model) -> bytes:
     with zipfile.ZipFile(archive, "w") as entries:  # a bare ZipInfo keeps the time out of the id
         entries.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest))
         for name in model.recipe.networks:
-            entries.writestr(zipfile.ZipInfo(f"{name}.onnx"), model.pipeline.networks.weights[name])
+            entries.writestr(zipfile.ZipInfo(_entry(name)), model.pipeline.networks.weights[name])
         for part, arrays in parts.items():
             for name, array in arrays.items():
                 with entries.open(zipfile.ZipInfo(f"{part}/{name}.npy"), "w") as entry:
@@ -110,6 +111,10 @@ def model_bytes(model: Model) -> bytes:
     content = HEADER.pack(MAGIC, FORMAT_VERSION, checksum.digest()) + archive.getbuffer()
     _check_size(len(content), "The model")
     return content
+
+
+def _entry(network: str) -> str:
+    return network + Path(NETWORKS[network].file_name).suffix
 
 
 def _without_blanks(values: Mapping[str, object]) -> dict[str, object]:
@@ -190,8 +195,8 @@ def _arrays(entries: zipfile.ZipFile, part: str) -> dict[str, Array]:
 
 def _assemble(entries: zipfile.ZipFile, model_id: str, networks: Networks) -> Model:
     manifest = Manifest.of(entries, model_id)
-    for name in (Path(entry).stem for entry in entries.namelist() if entry.endswith(".onnx")):
-        weights = entries.read(f"{name}.onnx")
+    for entry in (each for each in entries.namelist() if each.endswith(NETWORK_SUFFIXES)):
+        name, weights = Path(entry).stem, entries.read(entry)
         if name not in NETWORKS or not NETWORKS[name].matches(weights):
             raise UnknownPart(f"a network, {name[:40]!a},")
         networks.add(name, weights)
@@ -199,7 +204,7 @@ def _assemble(entries: zipfile.ZipFile, model_id: str, networks: Networks) -> Mo
         recipe = Recipe(**manifest.recipe)
     except EdgefaceError:
         raise UnknownPart("a recipe") from None
-    if not all(f"{name}.onnx" in entries.namelist() for name in recipe.networks):
+    if not all(_entry(name) in entries.namelist() for name in recipe.networks):
         raise ValueError("a network is missing")
     pipeline = Pipeline(recipe, networks)
     examples = _examples(manifest.origins, _arrays(entries, "examples"), recipe.embedder.length)

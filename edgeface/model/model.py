@@ -111,8 +111,8 @@ class Model:
     def person(self, verdict: Verdict) -> Person | None:
         return None if verdict.member is None else self.people[verdict.member]
 
+    def closest(self, scores: Array) -> int:
+        return int(self.calibration.standardise(scores)[: len(self.people)].argmax())
+
     def best_score(self, scores: Array) -> float:
-        """The score of the member who comes closest."""
-        if not self.people:
-            return 0.0
-        return float(scores[self.calibration.standardise(scores)[: len(self.people)].argmax()])
+        return float(scores[self.closest(scores)]) if self.people else 0.0

@@ -6,6 +6,7 @@ from functools import cached_property
 from edgeface.media.frame import Frame
 from edgeface.media.types import Array, Box
 from edgeface.model.recipes import Recipe
+from edgeface.vision.bodies import NanoDet
 from edgeface.vision.classic.dct import BlockDct, DiscriminantDct
 from edgeface.vision.classic.landmarks import FivePointHaar
 from edgeface.vision.classic.pixels import Pixels
@@ -45,9 +46,13 @@ class Pipeline:
     def liveness(self) -> MiniFasNets | None:
         return self.networks.liveness if self.recipe.liveness else None
 
+    @property
+    def bodies(self) -> NanoDet | None:
+        return self.networks.bodies if self.recipe.bodies else None
+
     def load(self) -> None:
         """Load the networks now, rather than while the first visitor waits."""
-        _ = self.extractor, self.detector, self.liveness
+        _ = self.extractor, self.detector, self.liveness, self.bodies
 
     def faces_in_photo(self, frame: Frame) -> list[Face]:
         """A thorough search, for faces of any size. Largest first."""

@@ -5,7 +5,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from edgeface.errors import EdgefaceError
 from edgeface.vision.embedders import EMBEDDERS, CosineScale, Embedder
-from edgeface.vision.pinned import LIVENESS_NETWORKS, NETWORKS
+from edgeface.vision.pinned import BODY_NETWORK, LIVENESS_NETWORKS, NETWORKS
 
 DetectorName = Literal["haar", "yunet"]
 Normalisation = Literal["none", "zero-mean", "histogram"]
@@ -30,6 +30,7 @@ class Recipe:
     svm_c: float = 32.0
     svm_gamma: float = 2.0  # for the RBF kernel, in units of 1 / mean squared distance
     liveness: bool = False  # for a door; photos are judged without it
+    bodies: bool = False  # for a door too: it finds callers who show no face
 
     def __post_init__(self) -> None:
         for part, kind in get_type_hints(Recipe).items():
@@ -52,7 +53,7 @@ class Recipe:
     @property
     def networks(self) -> list[str]:
         named = [part for part in (self.detector, self.features) if part in NETWORKS]
-        return [*named, *(LIVENESS_NETWORKS if self.liveness else ())]
+        return [*named, *LIVENESS_NETWORKS * self.liveness, *BODY_NETWORK * self.bodies]
 
     @property
     def scale(self) -> CosineScale | None:

@@ -13,6 +13,7 @@ def describe(model: Model) -> str:
             f"Recipe      {recipe.name} ({stages})",
             f"Strictness  {model.strictness}",
             f"Liveness    {'on' if recipe.liveness else 'off'}",
+            f"No face     {'announced' if recipe.bodies else 'not seen'}",
             f"People      {len(model.people)}",
             *(_member(model, member) for member in range(len(model.people))),
         ]

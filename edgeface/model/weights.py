@@ -9,15 +9,16 @@ from typing import Any
 
 from edgeface.errors import EdgefaceError
 from edgeface.files import write_private
+from edgeface.model.manifest import MAX_MODEL_BYTES
 from edgeface.model.pipeline import Pipeline
 from edgeface.model.recipes import Recipe, recipe_named
 from edgeface.vision.networks import Networks
-from edgeface.vision.pinned import LIVENESS_NETWORKS, NETWORKS, PinnedNetwork
+from edgeface.vision.pinned import BODY_NETWORK, LIVENESS_NETWORKS, NETWORKS, PinnedNetwork
 
 ANSWER_S = 10
-BY_HAND = "get these elsewhere, put them in one folder and set EDGEFACE_WEIGHTS to it:" + "".join(
-    f"\n  {each.file_name} from https://huggingface.co/{each.repository}"
-    for each in NETWORKS.values()
+NO_BODIES = (
+    "Without NanoDet, the door says nothing of a caller who shows no face. To gain it, run"
+    " `edgeface weights fetch` and train again."
 )
 
 
@@ -59,7 +60,11 @@ def for_a_door(recipe: Recipe, liveness: bool | None = None) -> Recipe:
             "`edgeface weights fetch` to get them. Or train with `--liveness off`, and the door "
             "will greet a photo of a member."
         )
-    return wanted
+    return with_bodies(wanted) if are_installed(BODY_NETWORK) else wanted
+
+
+def with_bodies(recipe: Recipe) -> Recipe:
+    return replace(recipe, bodies=recipe.features in NETWORKS)
 
 
 def pipeline_for(recipe: Recipe) -> Pipeline:
@@ -102,7 +107,7 @@ def fetch(network: PinnedNetwork) -> Path:
     if not network.matches(content):
         raise EdgefaceError(
             f"The download of {network.file_name} fails its SHA-256 checksum and was thrown away. "
-            f"Try again later, or {BY_HAND}"
+            f"Try again later, or {_by_hand()}"
         )
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -116,23 +121,41 @@ def fetch(network: PinnedNetwork) -> Path:
 
 
 def _download(network: PinnedNetwork) -> bytes:
+    # HF_ENDPOINT names a mirror for everything: whoever sets it expects no other host to be asked.
+    from_github = network.github_folder and not os.environ.get("HF_ENDPOINT")
+    try:
+        return _from_github(network) if from_github else _from_hugging_face(network)
+    except Exception as error:  # the clients' errors share no base class
+        status = getattr(getattr(error, "response", error), "status_code", None)
+        cause = f"the server answered {status}" if status else type(error).__name__
+        raise EdgefaceError(
+            f"Cannot download {network.file_name} ({cause}). If this machine is offline,"
+            f" {_by_hand()}"
+        ) from None
+
+
+def _from_github(network: PinnedNetwork) -> bytes:
+    from urllib.request import urlopen
+
+    with urlopen(network.address, timeout=ANSWER_S) as answer:
+        return answer.read(MAX_MODEL_BYTES)
+
+
+def _from_hugging_face(network: PinnedNetwork) -> bytes:
     import huggingface_hub as hub
 
     file = network.repository, network.file_name
-    try:
-        # The download itself would go on trying for minutes before it gave up.
-        hub.get_hf_file_metadata(
-            hub.hf_hub_url(*file, revision=network.revision), token=False, timeout=ANSWER_S
-        )
-        with tempfile.TemporaryDirectory() as scratch:
-            return Path(
-                hub.hf_hub_download(
-                    *file, revision=network.revision, token=False, cache_dir=scratch
-                )
-            ).read_bytes()
-    except Exception as error:  # the client's errors share no base class
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        cause = f"the server answered {status}" if status else type(error).__name__
-        raise EdgefaceError(
-            f"Cannot download {network.file_name} ({cause}). If this machine is offline, {BY_HAND}"
-        ) from None
+    # The download itself would go on trying for minutes before it gave up.
+    hub.get_hf_file_metadata(
+        hub.hf_hub_url(*file, revision=network.revision), token=False, timeout=ANSWER_S
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        path = hub.hf_hub_download(*file, revision=network.revision, token=False, cache_dir=scratch)
+        return Path(path).read_bytes()
+
+
+def _by_hand() -> str:
+    files = (f"\n  {each.file_name} from {each.address}" for each in NETWORKS.values())
+    return "get these elsewhere, put them in one folder and set EDGEFACE_WEIGHTS to it:" + "".join(
+        files
+    )

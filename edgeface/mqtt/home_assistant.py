@@ -44,6 +44,7 @@ def discovery(settings: PublisherSettings, people: Sequence[Person], serial: str
             "model": "edgeface",
             "serial_number": serial,
             "sw_version": __version__,
+            **({"configuration_url": settings.page_url} if settings.page_url else {}),
         },
         "origin": {"name": "edgeface", "sw_version": __version__},
         "components": components,
@@ -81,7 +82,7 @@ def _entities(settings: PublisherSettings) -> dict[str, Document]:
             "name": "Visitor",
             "icon": "mdi:face-recognition",
             "state_topic": topic(device, "event"),
-            "event_types": ["recognized", "stranger", "spoof", "waiting", "left"],
+            "event_types": ["recognized", "stranger", "spoof", "waiting", "left", "rang"],
         },
         "who": {
             "platform": "sensor",
@@ -140,6 +141,13 @@ def _entities(settings: PublisherSettings) -> dict[str, Document]:
             "state_topic": topic(device, "pause"),
             "command_topic": topic(device, "pause/set"),
         }
+    if settings.ring.enabled:
+        entities["ring"] = {
+            "platform": "button",
+            "name": "Ring",
+            "icon": "mdi:doorbell",
+            "command_topic": topic(device, "ring"),
+        }
     return entities
 
 
@@ -158,7 +166,22 @@ def _member(device: str, person: Person) -> Document:
 def _last_seen(device: str, person: Person) -> Document:
     is_here = f"value_json.get('member') == '{person.id}'"
     ago_s = f"value_json.get('members_ago_s', {{}}).get('{person.id}')"
-    return {"name": f"{person.name} last seen", **_moment(device, is_here, ago_s)}
+    # `before` lets a blueprint tell an arrival from a person who was here a minute ago.
+    before = f"this.state if {is_here} else this.attributes.get('before')"
+    attributes = f"dict(person='{person.id}', name={_literal(person.name)}, before={before})"
+    return {
+        "name": f"{person.name} last seen",
+        **_moment(device, is_here, ago_s),
+        "json_attributes_topic": topic(device, "seen"),
+        "json_attributes_template": f"{{{{ {attributes} | to_json }}}}",
+    }
+
+
+def _literal(text: str) -> str:
+    """For a template, in which a name must stay text."""
+    return (
+        "'" + "".join(c if c.isascii() and c.isalnum() else f"\\U{ord(c):08x}" for c in text) + "'"
+    )
 
 
 def _picture(device: str, turn: str) -> Document:

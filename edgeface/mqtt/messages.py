@@ -25,7 +25,7 @@ def timestamp(time: datetime) -> str:
 
 
 def event_record(
-    event: Event, *, event_id: str, visit_id: str, device: str, time: datetime, model: str
+    event: Event, *, event_id: str, visit_id: str, device: str, time: datetime, model: str | None
 ) -> dict[str, Any]:
     record = {
         "event_type": event.event_type,
@@ -42,13 +42,16 @@ def event_record(
     }
     if event.event_type == "recognized":
         record["live"] = event.live
-    if event.event_type in ("spoof", "waiting"):
+    if event.event_type in ("spoof", "waiting", "rang"):
         record["reason"] = event.reason
-    if event.event_type != "left":
-        record["repeat"] = event.repeat
-    else:
+    record["repeat"] = event.repeat
+    if event.event_type == "left":
         duration_s = round(event.duration_s or 0.0, 3)
         record |= {"outcome": event.outcome, "duration_s": duration_s, "reason": event.reason}
+        record["rings"] = event.rings
+    if event.event_type == "rang":
+        record |= presence_record(event.present)
+        record["names"] = [each.person.name for each in event.present if each.person]
     if event.event_type == "stranger":
         record["visitor"] = None  # unless there is a history to say
     return record

@@ -19,7 +19,7 @@ from edgeface.errors import EdgefaceError
 from edgeface.model.person import Person
 from edgeface.mqtt.access import Echoes
 from edgeface.mqtt.announcer import Announcer
-from edgeface.mqtt.commands import route_pause
+from edgeface.mqtt.commands import route_pause, route_ring
 from edgeface.mqtt.connection import KEEPALIVE_S, Connection, Message
 from edgeface.mqtt.messages import to_json, topic
 from edgeface.mqtt.outbox import Outbox
@@ -55,6 +55,7 @@ class MqttPublisher:
         settings: PublisherSettings,
         serial: str,
         on_pause: Callable[[bool], object] = lambda _: None,
+        on_ring: Callable[[], object] = lambda: None,
     ) -> None:
         self.link = Link("connecting")
         self._settings = settings
@@ -64,11 +65,12 @@ class MqttPublisher:
         self._announcer = Announcer(settings, serial, self._outbox, self._router)
         self._echoes = Echoes(settings, self._router, self._limit)
         route_pause(settings, self._router, self._outbox, on_pause)
+        route_ring(settings, self._router, on_ring)
         self._trouble = Trouble("The broker")
         self._offline = self._message("status", "offline", retain=True)
         self._last_words = [self._offline]
         self._closing = threading.Event()
-        self._bell = Bell()
+        self._waker = Waker()
         self._thread = threading.Thread(target=self._stay_connected, name="mqtt", daemon=True)
         self._thread.start()
 
@@ -77,17 +79,17 @@ class MqttPublisher:
         if name == "seen":
             self._earlier.note(json.loads(payload))
         self._outbox.send(self._message(name, payload))
-        self._bell.ring()
+        self._waker.wake()
 
     def update(self, name: str, payload: str, retain: bool) -> None:
         """Publish a state now, and again to each new connection while it still holds."""
         self._outbox.update(self._message(name, payload, retain))
-        self._bell.ring()
+        self._waker.wake()
 
     def introduce(self, people: Sequence[Person]) -> None:
         self._earlier.keep_only(people)
         self._announcer.introduce(people)
-        self._bell.ring()
+        self._waker.wake()
 
     def hand_over(self, successor: PublisherSettings) -> None:
         """On closing, take back what these settings will not keep up to date."""
@@ -99,12 +101,12 @@ class MqttPublisher:
     def close(self) -> None:
         """Deliver what is waiting and say goodbye, unless that takes too long."""
         self._closing.set()
-        self._bell.ring()
+        self._waker.wake()
         self._thread.join(DELIVER_WITHIN_S)
         self._trouble.close()
         self._outbox.abandon()
         if not self._thread.is_alive():
-            self._bell.close()
+            self._waker.close()
 
     def _stay_connected(self) -> None:
         pause_s = FIRST_PAUSE_S
@@ -131,8 +133,8 @@ class MqttPublisher:
             if time.monotonic() - began_s > 4 * LONGEST_PAUSE_S:
                 pause_s = FIRST_PAUSE_S
             time.sleep(FIRST_PAUSE_S)
-            select.select([self._bell.socket], [], [], pause_s - FIRST_PAUSE_S)  # or until a visit
-            self._bell.silence()
+            select.select([self._waker.socket], [], [], pause_s - FIRST_PAUSE_S)  # or until a visit
+            self._waker.reset()
             pause_s = min(2 * pause_s, LONGEST_PAUSE_S)
 
     def _greet(self, connection: Connection) -> None:
@@ -148,7 +150,7 @@ class MqttPublisher:
 
     def _serve(self, connection: Connection) -> None:
         while True:
-            self._bell.silence()
+            self._waker.reset()
             closing = self._closing.is_set()
             self._announcer.repeat_states()
             retries = self._echoes.retries()
@@ -160,7 +162,7 @@ class MqttPublisher:
             if not self._has_work():
                 now_s = time.monotonic()
                 due_s = min(now_s + KEEPALIVE_S / 4, self._echoes.due_s, *self._announcer.repeats_s)
-                connection.wait(max(0, due_s - now_s), self._bell.socket)
+                connection.wait(max(0, due_s - now_s), self._waker.socket)
 
     def _say_goodbye(self, connection: Connection) -> None:
         for message in self._last_words:
@@ -233,22 +235,22 @@ class MqttPublisher:
         return Message(topic(self._settings.device, name), payload, retain)
 
 
-class Bell:
+class Waker:
     """Wakes a thread that waits on sockets."""
 
     def __init__(self) -> None:
-        self.socket, self._button = socket.socketpair()
+        self.socket, self._sender = socket.socketpair()
         self.socket.setblocking(False)
-        self._button.setblocking(False)
+        self._sender.setblocking(False)
 
-    def ring(self) -> None:
-        with suppress(BlockingIOError):  # it is ringing already
-            self._button.send(b"!")
+    def wake(self) -> None:
+        with suppress(BlockingIOError):  # it is awake already
+            self._sender.send(b"!")
 
-    def silence(self) -> None:
+    def reset(self) -> None:
         with suppress(BlockingIOError):
             self.socket.recv(65536)
 
     def close(self) -> None:
         self.socket.close()
-        self._button.close()
+        self._sender.close()

@@ -15,6 +15,10 @@ class Seen:
 
     def record(self, event: Event, was_announced: bool) -> dict[str, str]:
         """`visitor` is the new last visitor, and `member` the id of one who was just seen."""
+        if event.event_type == "rang" or (
+            event.event_type == "left" and event.repeat and not was_announced
+        ):
+            return {}
         record = {"member": event.person.id} if event.person else {}
         # A visit ends some seconds after the face has gone, when the next may have begun.
         passed_by = not was_announced and event.visit > self._last_visit

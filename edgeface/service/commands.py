@@ -45,5 +45,10 @@ class Pause:
     on: bool
 
 
-Command = Stop | RereadModel | Switch | SettingsChecked | Confirm | Pause
+@dataclass(frozen=True)
+class Rang:
+    pass
+
+
+Command = Stop | RereadModel | Switch | SettingsChecked | Confirm | Pause | Rang
 Commands = SimpleQueue[Command]

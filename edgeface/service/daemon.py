@@ -13,13 +13,16 @@ from edgeface.address import shown
 from edgeface.control.status import Status
 from edgeface.door.door import Door
 from edgeface.door.events import Event
+from edgeface.door.ring import NOT_LOOKED, rang
 from edgeface.media.frame import DamagedFrame, Frame
 from edgeface.model.model import Model
 from edgeface.mqtt.messages import timestamp
+from edgeface.service.bell import Doorbell
 from edgeface.service.commands import (
     Commands,
     Confirm,
     Pause,
+    Rang,
     RereadModel,
     SettingsChecked,
     Stop,
@@ -41,6 +44,7 @@ HURRY_S, HURRIED_CHORES_S = 2.0, 0.02  # while somebody waits to hear of a new m
 MEASURE_S = 5.0
 FINISHING_S = 0.02
 FPS_CHANGE = 0.25  # smaller changes are not worth a retained message
+NOT_WOKEN = "The camera gave no picture after the last ring. Try a longer ring.watch_s."
 MAX_DAMAGED = 5  # in one measurement; webcams send the odd bad frame
 
 
@@ -61,6 +65,7 @@ class Daemon:
         self._settings, self._source, self._models = settings, source, models
         self._sinks, self._commands, self._clock = sinks, commands, clock
         self._pause = pause or PauseTimer()
+        self._bell = Doorbell(settings.ring.watch_s, clock)
         self._door: Door | None = None
         self._switch: Switch | None = None
         self._reporter = Reporter(settings.device, sinks)
@@ -72,6 +77,7 @@ class Daemon:
         self._measured_s = self._chores_s = clock()
         self._hurry_until_s = -math.inf
         self._resumed_s, self._source_began_s = -math.inf, math.inf
+        self._source_time_s = 0.0
 
     def run(self) -> Switch | None:
         """Work until told otherwise or until a recording ends. Returns the settings to follow."""
@@ -83,6 +89,7 @@ class Daemon:
         except EOFError:
             self._update(camera="ended", fps=0.0)
         finally:
+            self._answer_ring()
             self._end_visits()
             self._camera_trouble.close()
             self._frame_trouble.close()
@@ -115,7 +122,11 @@ class Daemon:
                     self._update(settings_error=error)
                 case Confirm(done):
                     done.set_result(None)
+                case Rang():
+                    self._ring()
                 case Pause(on=True):
+                    self._answer_ring()
+                    self._bell.stop_watching()
                     self._end_visits()
                     self._pause.begin(self._settings.home_assistant.pause_hours)
                     self._update(**self._pause_status())
@@ -136,14 +147,45 @@ class Daemon:
         if not self._switch:
             self._show(phase=Phase.STOPPING)
 
+    def _ring(self) -> None:
+        if self._status.paused or not self._door:
+            reason = "the door is paused" if self._status.paused else "the door has no model"
+            self._report([rang(self._source_time_s, reason)])
+        else:
+            self._bell.ring()
+
+    def _answer_ring(self) -> None:
+        """With what is known so far."""
+        if self._door and self._bell.is_ringing:
+            self._report(self._door.answer_ring() or [rang(self._source_time_s, NOT_LOOKED)])
+
+    def _follow_the_bell(self) -> None:
+        if self._clock() >= self._bell.answer_by_s:
+            self._answer_ring()
+        if self._bell.wants_camera and not self._source.connected:
+            self._source.connect()
+        elif self._source.connected and not self._bell.wants_camera:
+            self._source.disconnect()
+            self._end_visits()
+            # A camera that a ring could not wake stays a problem until one does.
+            failed = (
+                not (self._flowing or self._status.paused) and self._status.camera != "starting"
+            )
+            error = self._status.camera_error or NOT_WOKEN if failed else None
+            self._flowing = False
+            self._update(camera="standby", camera_error=error, fps=0.0)
+
     def _step(self) -> None:
+        self._follow_the_bell()
         if self._door is None and not self._source.live:
             time.sleep(CHORES_S)  # a recording can wait for the model
             return
         viewers = [sink for sink in self._sinks if sink.wants_frames]
-        self._source.may_idle = not (self.snapshot.present or viewers)
+        is_busy = self._bell.is_ringing or (self._door and not self._door.is_idle)
+        self._source.may_idle = not (is_busy or viewers)
+        wait_s = min(self._chores_every_s, max(0, self._bell.answer_by_s - self._clock()))
         try:
-            frame = self._source.read(timeout_s=self._chores_every_s)
+            frame = self._source.read(wait_s)
         except CameraFault as fault:
             self._flowing = False
             self._end_visits()
@@ -159,10 +201,13 @@ class Daemon:
             self._flowing, self._measured_s, self._frames = True, self._clock(), 0
             self._update(source=name, camera="ok", camera_error=self._turn_advice())
         self._frames += 1
-        if self._is_from_a_pause(frame):
+        self._source_time_s, taken_s = frame.time_s, self._taken_s(frame)
+        if self._status.paused or taken_s < self._resumed_s:
             return
         try:
             if self._door:
+                if self._bell.first_shown_by(taken_s):
+                    self._door.ring()
                 turn = self._door.turn
                 self._report(self._door.step(frame))
                 if self._door.turn != turn:
@@ -173,11 +218,10 @@ class Daemon:
             self._damaged += 1
             self._frame_trouble.report("Frames that cannot be decoded are being skipped.")
 
-    def _is_from_a_pause(self, frame: Frame) -> bool:
+    def _taken_s(self, frame: Frame) -> float:
         """An idle stream replays its last seconds when it wakes, also after a pause has ended."""
         self._source_began_s = min(self._source_began_s, self._clock() - frame.time_s)
-        taken_s = self._source_began_s + frame.time_s
-        return self._status.paused or (self._source.live and taken_s < self._resumed_s)
+        return self._source_began_s + frame.time_s if self._source.live else self._clock()
 
     def _chores(self) -> None:
         systemd.notify("WATCHDOG=1")
@@ -261,10 +305,12 @@ class Daemon:
             self._report(self._door.close())
 
     def _report(self, events: list[Event]) -> None:
-        assert self._door and self._status.model
-        if (present := self._door.present) != self.snapshot.present:
+        present = self._door.present if self._door else ()
+        if present != self.snapshot.present:
             self._show(present=present)  # first: an automation may look at it
         for event in events:
+            if event.event_type == "rang":
+                self._bell.answered()
             report = self._reporter.report(event, self._status.model, self._source.live)
             for sink in self._sinks:
                 sink.event(report)

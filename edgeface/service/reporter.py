@@ -18,14 +18,19 @@ class Reporter:
         self._numbers = itertools.count(1)
         self._last_said: dict[int, str] = {}  # of each open visit
 
-    def report(self, event: Event, model: str, live: bool) -> Report:
+    def report(self, event: Event, model: str | None, live: bool) -> Report:
         now, follows = datetime.now(UTC), self._last_said.get(event.visit)
-        self._last_said[event.visit] = event.event_type
-        event_id = f"{self._run_id}-e{next(self._numbers)}"
-        visit_id = f"{self._run_id}-v{event.visit}"
+        number = next(self._numbers)
+        event_id, visit_id = f"{self._run_id}-e{number}", self._visit_id(event.visit)
+        if event.event_type == "rang":
+            visit_id = f"{self._run_id}-r{number}"
+        else:
+            self._last_said[event.visit] = event.event_type
         record = event_record(
             event, event_id=event_id, visit_id=visit_id, device=self._device, time=now, model=model
         )
+        if event.event_type == "rang":
+            record["visit_ids"] = [self._visit_id(each.visit) for each in event.present]
         record["follows"] = follows
         for sink in self._sinks:
             record |= sink.details(event, visit_id, now, live)
@@ -34,3 +39,6 @@ class Reporter:
     def keep_only(self, present: Sequence[Presence]) -> None:
         for visit in self._last_said.keys() - {each.visit for each in present}:
             del self._last_said[visit]
+
+    def _visit_id(self, number: int) -> str:
+        return f"{self._run_id}-v{number}"

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from edgeface.control.status import Status, status_path
 from edgeface.errors import BadSettings, EdgefaceError
 from edgeface.household.journal import settle_if_cut_off
-from edgeface.service.commands import Commands, Pause, RereadModel, Stop, Switch
+from edgeface.service.commands import Commands, Pause, Rang, RereadModel, Stop, Switch
 from edgeface.service.daemon import Daemon
 from edgeface.service.log import logging_to_stderr
 from edgeface.service.memory import use_one_heap
@@ -112,7 +112,8 @@ class Service:
             opener = partial(open_source, settings.source, settings.camera, realtime=self._realtime)
             source = stack.enter_context(Awaited(opener) if awaits_source else opener())
             broker = _broker(settings, self._serial, self._commands)
-            sinks = [sink for sink in (broker, _visits(settings, self._config)) if sink]
+            like_a_door = self._realtime or is_live(settings.source)
+            sinks = [*filter(None, [broker]), *_history(settings, self._config, like_a_door)]
             for sink in reversed(sinks):
                 stack.callback(sink.close)
             self._only_prints = not (sinks or self._waits)
@@ -150,11 +151,15 @@ class Service:
 
 def _broker(settings: Settings, serial: str, commands: Commands) -> "Broker | None":
     if not settings.mqtt.url:
+        if settings.ring.enabled:
+            log.warning("No ring can reach this door, since it has no broker. Set mqtt.url.")
         return None
     from edgeface.mqtt.publisher import MqttPublisher
     from edgeface.service.sinks.broker import Broker
 
-    publisher = MqttPublisher(settings, serial, on_pause=lambda on: commands.put(Pause(on)))
+    publisher = MqttPublisher(
+        settings, serial, lambda on: commands.put(Pause(on)), lambda: commands.put(Rang())
+    )
     return Broker(publisher, settings.home_assistant)
 
 
@@ -165,12 +170,17 @@ def _finish_any_change(settings: Settings) -> None:
         log.warning("A change to the household was cut off, and cannot be finished: %s", error)
 
 
-def _visits(settings: Settings, config: Path | None) -> Sink | None:
+def _history(settings: Settings, config: Path | None, like_a_door: bool) -> list[Sink]:
     """Visits from before the setting was turned off still expire, by a settings file's limits."""
     visits, folder = settings.visits, settings.visits_folder
     if not (visits.enabled or (config and folder.is_dir())):
-        return None
+        return []
+    from edgeface.history.gaps import GapLog
     from edgeface.history.recorder import Recorder
+    from edgeface.service.sinks.gaps import Gaps
     from edgeface.service.sinks.visits import VisitStore
 
-    return VisitStore(Recorder(folder, visits, settings.device), visits.enabled)
+    sinks: list[Sink] = [VisitStore(Recorder(folder, visits, settings.device), visits.enabled)]
+    if like_a_door:
+        sinks.append(Gaps(GapLog(folder, settings.device, visits.max_age_days), visits.enabled))
+    return sinks

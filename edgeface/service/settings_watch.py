@@ -85,7 +85,7 @@ class SettingsWatch:
     def _apply(self, settings: Settings) -> None:
         self._refused = None
         # A camera in trouble may have been mended, so it is opened again at once.
-        is_sound = self._status().camera in ("ok", "starting")
+        is_sound = self._status().camera in ("ok", "starting", "standby")
         if settings == self._current.settings and is_sound:
             log.info("Reloaded: the settings are unchanged.")
             return
@@ -110,7 +110,7 @@ class SettingsWatch:
 
     def _try_source(self, settings: Settings) -> None:
         same = device_of(settings.source) == device_of(self._current.settings.source)
-        if same or self._status().camera == "missing":
+        if same or settings.ring.watch_s or self._status().camera == "missing":
             return
         try:
             _require_a_picture(settings)

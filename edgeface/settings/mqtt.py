@@ -111,6 +111,26 @@ class HomeAssistantSettings(Section):
         return self
 
 
+class RingSettings(Section):
+    enabled: bool = Field(
+        default=False,
+        description="Take any message on `edgeface/<device>/ring` for a ring of the bell, and say"
+        " who is there.",
+    )
+    watch_s: float | None = Field(
+        default=None,
+        ge=1,
+        le=600,
+        description="For a doorbell on a battery: contact the camera only for this long after a"
+        " ring. Unset, it is watched all the time.",
+    )
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require(self.enabled or not self.watch_s, "watch_s", "needs `enabled: true` beside it")
+        return self
+
+
 class PublisherSettings(Section):
     """The part of the whole settings that publishing needs."""
 
@@ -120,6 +140,11 @@ class PublisherSettings(Section):
     )
     mqtt: MqttSettings = Field(default_factory=MqttSettings)
     home_assistant: HomeAssistantSettings = Field(default_factory=HomeAssistantSettings)
+    ring: RingSettings = Field(default_factory=RingSettings)
+
+    @property
+    def page_url(self) -> str | None:
+        return None
 
     @model_validator(mode="after")
     def _check_device(self) -> Self:

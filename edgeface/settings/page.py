@@ -12,7 +12,8 @@ class PageSettings(Section):
     urls: tuple[str, ...] = Field(
         default=(),
         description="Addresses of the page besides this machine's own names, such as a reverse"
-        " proxy's: `['https://home.example/door']`. A request for any other host is refused.",
+        " proxy's: `['https://home.example/door']`. A request for any other host is refused."
+        " Home Assistant links to the first.",
     )
     cert_file: Path | None = Field(
         default=None, description="A certificate for HTTPS, in place of the page's own."

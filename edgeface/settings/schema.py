@@ -47,6 +47,10 @@ class Settings(PublisherSettings):
         return self
 
     @property
+    def page_url(self) -> str | None:
+        return next(iter(self.web.urls), None)
+
+    @property
     def visits_folder(self) -> Path:
         return self.visits.folder or self.model.parent / "visits"
 

@@ -7,7 +7,7 @@ from edgeface.control.board import household_of
 from edgeface.household.edits import Edit, Effects, Tune
 from edgeface.model import weights
 from edgeface.tasks.report import progress
-from edgeface.vision.pinned import NETWORKS
+from edgeface.vision.pinned import BODY_NETWORK, NETWORKS
 
 
 def change(config: Path, edits: list[Edit], agreed: list[str], undoable: bool) -> Effects:
@@ -23,14 +23,18 @@ def settle(config: Path) -> None:
 
 
 def has_weights() -> bool:
-    return weights.are_installed(NETWORKS)
+    """Those for faces. GitHub may be out of reach where Hugging Face is not."""
+    return weights.are_installed(NETWORKS.keys() - BODY_NETWORK)
 
 
 def use_the_weights(config: Path) -> None:
     os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
-    for done, network in enumerate(NETWORKS.values()):
-        progress("Downloading", done, len(NETWORKS))
-        weights.fetch(network)
-    progress("Learning everybody again")
     household = household_of(config)
-    household.change(Tune(best_recipe=True, liveness=household.first.liveness))
+    try:
+        for done, network in enumerate(NETWORKS.values()):
+            progress("Downloading", done, len(NETWORKS))
+            weights.fetch(network)
+    finally:
+        if has_weights():
+            progress("Learning everybody again")
+            household.change(Tune(best_recipe=True, liveness=household.first.liveness))

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from functools import cached_property
 
+from edgeface.vision.bodies import NanoDet
 from edgeface.vision.classic.haar import Haar
 from edgeface.vision.liveness import MiniFasNets
-from edgeface.vision.pinned import LIVENESS_NETWORKS
+from edgeface.vision.pinned import BODY_NETWORK, LIVENESS_NETWORKS
 from edgeface.vision.sface import SFace
 from edgeface.vision.yunet import YuNet
 
@@ -38,6 +39,10 @@ class Networks:
     @cached_property
     def liveness(self) -> MiniFasNets:
         return MiniFasNets(*(self.weights[name] for name in LIVENESS_NETWORKS))
+
+    @cached_property
+    def bodies(self) -> NanoDet:
+        return NanoDet(*(self.weights[name] for name in BODY_NETWORK))
 
     @cached_property
     def sface(self) -> SFace:

@@ -120,6 +120,8 @@ class Health:
             return "The door is not running."
         if self.paused_until:
             return f"The door is paused until {self.paused_until}."
+        if self.status.camera == "standby":
+            return self.status.camera_error or "The camera rests until the bell rings."
         return None if self.status.camera == "ok" else self.status.camera_error
 
     @property
@@ -135,4 +137,6 @@ class Health:
             return "warn", "Knows nobody yet"
         if status.problem or self.door.error:
             return "warn", "Needs attention"
+        if status.camera == "standby":
+            return "good", "Waiting for a ring"
         return ("good", "Watching") if status.camera == "ok" else ("warn", "Starting")

@@ -80,7 +80,7 @@ def measure(report: Report, work: Path, model: Path, clip: Path, count: int) -> 
         day, long_ago = date.today() - timedelta(1), (datetime.now(UTC) - timedelta(300), "")
 
         def listing() -> None:
-            found = history.visits(Selection(day=day), limit=None)
+            found = history.visits(Selection(day, day), limit=None)
             history.visitors({each.visitor for each in found if each.visitor})
             history.drift()
 

@@ -120,7 +120,7 @@ def _measure_screens(
     screens = [
         *("", "people", "camera", "settings", link("./", before=long_ago)),
         *(link("./", who=who) for who in ("member-1", "stranger", "unsure")),
-        link("./", day=date.today() - timedelta(1)),
+        link("./", until=date.today() - timedelta(1)),
         link("./", at="front-door"),
     ]
 

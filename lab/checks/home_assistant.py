@@ -1,8 +1,10 @@
 """Does a real Home Assistant, with the blueprints, tell a household the right things?
 
-Usage, from the checkout: python -m lab.checks.home_assistant PYTHON_WITH_HOME_ASSISTANT
+It needs Mosquitto and ../shared. From the checkout:
 
-Needs Mosquitto and ../shared. docs/guides/home-assistant.md says how to make that environment.
+    python3.14 -m venv /tmp/hass
+    /tmp/hass/bin/pip install homeassistant -r lab/checks/home_assistant.txt
+    .venv/bin/python -m lab.checks.home_assistant /tmp/hass/bin/python
 """
 
 import contextlib
@@ -45,6 +47,7 @@ NOBODY = {WHO: "nobody", "binary_sensor.front_door_occupancy": "off", ZOE: "off"
 HEALTHY = {CAMERA: "ok", PROBLEM: "off"}
 ZOE_IS_HERE, SOMEBODY = "phone: Zoë Müller is at the door.", "phone: Somebody is at the door."
 PHOTO = "phone: Somebody is showing a photo or a screen."
+SOMEBODY_RANG = [f"{by}: Somebody rang the bell." for by in ("tts", "phone")]
 HI = "tts: Hi, Zoë Müller!"  # at most once in 5 s, unlike her other greeting
 STRANGER = "phone: A stranger is at the door."
 # From the guide's own automation, which is the one of 0.1.0.
@@ -56,11 +59,10 @@ def the_door_appears(home: Home) -> None:
     home.expect("the door appears", NOBODY | HEALTHY | {LAST: "unknown", BELL: "off", PAUSE: "off"})
     seen = home.assistant.seen()
     documented = set(re.findall(r"(?m)^\| `(\w+\.\w+)`", PAGE))
-    assert len(documented) == 12 and documented <= set(seen["states"]), seen
+    assert len(documented) == 13 and documented <= set(seen["states"]), seen
     assert (
         home.mqtt.last("edgeface_front-door/config")["device"]["serial_number"] in seen["serials"]
     )
-    assert seen["states"]["automation.delete_old_door_pictures"] == "on"
     good = home.config.read_text()
     home.config.write_text(good + "devise: porch")
     home.expect("a broken settings file is a problem", {PROBLEM: "on"})
@@ -72,14 +74,58 @@ def who_rang(home: Home) -> None:
     greeting = "persistent_notification: Welcome home, Zoë Müller!"
     here = HEALTHY | {WHO: "Zoë Müller", ZOE: "on", LAST: "Zoë Müller"}
     home.check_pictures(home.expect("a member is greeted", here, [ZOE_IS_HERE, greeting, HI]))
+    rang = [f"{by}: Zoë Müller rang the bell." for by in ("tts", "phone")]
     home.ring()
+    home.check_pictures(home.expect("she rings", {}, rang))
     home.mqtt.publish("check/button", '{"event_type": "ring"}')
-    rang = [f"{by}: Zoë Müller rang the bell." for by in ("tts", "persistent_notification")]
-    home.expect("she rings both kinds of bell", {}, rang)
-    home.empty()
+    home.expect("and rings another kind of bell", {}, rang)
+    home.scene.clear()
+    time.sleep(0.5)
     home.ring()
-    just = "tts: The bell rang. Zoë Müller was just at the door."
-    home.expect("she rings from outside the picture", NOBODY | {LAST: "Zoë Müller"}, [just])
+    gone = NOBODY | {LAST: "Zoë Müller"}
+    home.check_pictures(home.expect("she has just passed, and another rings", gone, SOMEBODY_RANG))
+
+
+def a_household_at_two_more_doors(home: Home) -> None:
+    home.add_other_doors()
+    home.is_seen("mia", "side", "garden")
+    told = [
+        "persistent_notification: Hello, Mia!",
+        "phone: Mia has come to the door.",
+        "phone: Mia has come home. Not seen yet: Tom {{ '1' }}.",
+    ]
+    home.expect("two doors see one arrival", {}, told)
+    home.is_seen("mia", "garden")
+    home.is_seen("gran", "side")
+    home.expect("each member has their own time", {}, ["persistent_notification: Hello, Gran!"])
+    home.mqtt.publish("check/due", "")
+    home.expect("a child is overdue", {}, ["phone: No door has seen Tom {{ '1' }} since 00:00."])
+    home.is_seen("tom", "side")
+    time.sleep(1.5)
+    home.is_seen("tom", "garden")
+    told = [
+        "persistent_notification: Hello, Tom {{ '1' }}!",
+        "phone: Tom {{ '1' }} has come home. The children are home.",
+    ]
+    home.expect("the last child comes", {}, told)
+    home.mqtt.publish("check/due", "")
+    time.sleep(2)
+    home.expect("nobody is overdue", {})
+
+
+def a_visit_ends_unannounced(home: Home) -> None:
+    home.pretend(19, "left", has_picture=False)
+    home.pretend(20, "left", has_picture=False, follows="waiting")
+    home.pretend(21, "left", has_picture=False, repeat=True)
+    home.expect("a visit ends unannounced", {}, ["phone: Somebody was at the door for a moment."])
+
+
+def the_pictures_are_bounded(home: Home) -> None:
+    files = set()
+    for number in (30, 31, 30 + 199):
+        home.pretend(number, "waiting")
+        files |= {each["image"] for each in home.expect(f"event {number}", {}, [SOMEBODY])}
+    assert len(files) == 2, files
 
 
 def a_visitor_in_the_dark(home: Home) -> None:
@@ -90,7 +136,7 @@ def a_visitor_in_the_dark(home: Home) -> None:
     unsure = {WHO: "unsure", LAST: "unsure", ZOE_SEEN: seen}
     home.check_pictures(home.expect("a visitor in the dark raises an alert", unsure, [SOMEBODY]))
     home.ring()
-    home.expect("and is not taken for the last member", {}, ["tts: Somebody rang the bell."])
+    home.expect("and is not taken for the last member", {}, SOMEBODY_RANG)
     home.empty()
 
 
@@ -211,7 +257,7 @@ def the_door_restarts(home: Home) -> None:
 def home_assistant_has_restarted(home: Home, remembered: dict[str, str | None]) -> None:
     home.expect("Home Assistant restarts, and repeats nothing", NOBODY | HEALTHY | remembered)
     home.ring()
-    home.expect("nor does the bell name her", {}, ["tts: Somebody rang the bell."])
+    home.expect("nor does the bell name her", {}, SOMEBODY_RANG)
     home.scene.show(home.people.frames("zoe-muller"))
     home.expect("nor has the long timer been reset", {ZOE: "on"}, [ZOE_IS_HERE, HI])
 
@@ -245,7 +291,7 @@ def a_screen_shows_a_member(home: Home) -> None:
     home.scene.show([np.roll(screen, step, 1) for step in range(5)])
     home.expect("a screen shows her", absent | {WHO: "unsure", LAST: "unsure"}, [PHOTO])
     home.ring()
-    home.expect("and the bell has no name for it", absent, ["tts: Somebody rang the bell."])
+    home.expect("and the bell has no name for it", absent, SOMEBODY_RANG)
     said = [each.payload for each in home.mqtt.received[heard:]]
     assert not [each for each in said if re.search(rb'"[Cc]y"', each)]
 
@@ -259,6 +305,9 @@ def check(home: Home) -> None:
         a_courier_comes_three_times(home)
         two_arrive(home)
         an_alert_is_corrected(home)
+        a_visit_ends_unannounced(home)
+        the_pictures_are_bounded(home)
+        a_household_at_two_more_doors(home)
         a_pause(home)
         the_door_restarts(home)
         outages(home)

@@ -116,7 +116,7 @@ async def main(folder: Path, port: int) -> None:
     automations = automations.replace("PHONE", await register_phone(hass, told))
     config = parse_yaml((folder / "configuration.yaml").read_text())
     config["automation"] = parse_yaml(automations)
-    for domain in ("shell_command", "automation", "mqtt"):
+    for domain in ("input_datetime", "automation", "mqtt"):
         assert await async_setup_component(hass, domain, config), domain
     if not hass.config_entries.async_entries("mqtt"):
         await add_broker(hass, port)

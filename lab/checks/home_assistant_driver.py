@@ -18,8 +18,11 @@ import yaml
 
 from edgeface.door.events import Event
 from edgeface.model.person import Person
-from edgeface.mqtt.messages import event_record, to_json
+from edgeface.mqtt.home_assistant import config_topic, discovery
+from edgeface.mqtt.messages import event_record, to_json, topic
 from edgeface.mqtt.pictures import TURNS, labelled_jpeg
+from edgeface.mqtt.seen import Seen
+from edgeface.settings.mqtt import PublisherSettings
 from edgeface.sources.fake import FakeCamera
 from lab import needs
 from lab.rig import cameras, scenes
@@ -34,22 +37,48 @@ ZOE = "binary_sensor.front_door_member_zoe_muller"
 WHO, LAST = "sensor.front_door_who", "sensor.front_door_last_visitor"
 WHEN, ZOE_SEEN = "sensor.front_door_last_visit", "sensor.front_door_last_seen_zoe_muller"
 PAUSE = "switch.front_door_pause"
+OTHER_DOORS = ["event.side_visitor", "event.garden_visitor"]  # only their messages exist
+MIA_SEEN, TOM_SEEN = "sensor.side_last_seen_mia", "sensor.garden_last_seen_tom"
+OTHERS = {
+    "mia": Person("mia", "Mia"),
+    "tom": Person("tom", "Tom {{ '1' }}"),
+    "gran": Person("gran", "Gran"),
+}
+DUE = "input_datetime.due"
+PAGE_URL = "https://door.example:8443/"
+KINDS = ["recognized", "stranger", "waiting", "spoof", "rang", "left"]
 QUIET_S = 2.0  # for any notification that should not come
 
 
 def automations(media: Path) -> list[dict[str, Any]]:
     speaker = {"speakers": ["media_player.hall"], "voice": "tts.any"}
+    school = {
+        "earliest": "00:00:00",
+        "due": DUE,
+        "days": ["mon", "tue", "wed", "thu", "fri", "sat", "sun"],
+    }
     inputs = [
-        ("notify", {"phone": "PHONE", "media_folder": str(media)}),
-        ("bell", {"bell": BELL, **speaker}),
-        ("bell", {"bell": "event.button"}),
-        ("greet", {"member": ZOE}),
+        (
+            "notify",
+            {"phone": "PHONE", "media_folder": str(media), "page": PAGE_URL, "kinds": KINDS},
+        ),
+        ("bell", {"door": VISITOR, "bell": [BELL, "event.button"], **speaker}),
+        ("greet", {"door": VISITOR, "member": ZOE}),  # as it was filled in for 0.2.0
+        ("greet", {"door": OTHER_DOORS, "greeting": "Hello"}),
+        ("arrival", {"door": OTHER_DOORS, "member": [MIA_SEEN], "phone": "PHONE"}),
+        (
+            "children",
+            {"door": OTHER_DOORS, "member": [MIA_SEEN, TOM_SEEN], "phone": "PHONE", **school},
+        ),
         ("greet", {"member": ZOE, "at_most_every": {"seconds": 5}, "greeting": "Hi", **speaker}),
     ]
     from_blueprints = [
         {
             "alias": f"{name} {number}",
-            "use_blueprint": {"path": f"edgeface/{name}.yaml", "input": {"door": VISITOR, **given}},
+            "use_blueprint": {
+                "path": f"edgeface/{name}.yaml",
+                "input": {"door": [VISITOR], **given},
+            },
         }
         for number, (name, given) in enumerate(inputs)
     ]
@@ -58,8 +87,17 @@ def automations(media: Path) -> list[dict[str, Any]]:
         "triggers": {"trigger": "mqtt", "topic": "check/pause"},
         "actions": {"action": "switch.turn_{{ trigger.payload }}", "target": {"entity_id": PAUSE}},
     }
+    clock = {
+        "alias": "the children are due in a moment",
+        "triggers": {"trigger": "mqtt", "topic": "check/due"},
+        "actions": {
+            "action": "input_datetime.set_datetime",
+            "target": {"entity_id": DUE},
+            "data": {"time": "{{ (now() + timedelta(seconds=2)).strftime('%H:%M:%S') }}"},
+        },
+    }
     [documented] = re.findall(r"(?s)```yaml\n(- alias.*?)```", PAGE)
-    return [*from_blueprints, finger, *yaml.safe_load(documented)]
+    return [*from_blueprints, finger, clock, *yaml.safe_load(documented)]
 
 
 class Assistant:
@@ -71,8 +109,7 @@ class Assistant:
         shutil.copytree(needs.ROOT / "blueprints", folder / "blueprints/automation/edgeface")
         (folder / "media").mkdir()
         (folder / "automations.yaml").write_text(yaml.safe_dump(automations(folder / "media")))
-        [tidying] = re.findall(r"(?s)```yaml\n(shell_command.*?)```", PAGE)
-        (folder / "configuration.yaml").write_text(tidying.replace(" /media", f" {folder}/media"))
+        (folder / "configuration.yaml").write_text("input_datetime: {due: {has_time: true}}")
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
@@ -152,7 +189,7 @@ class Home:
         self.config.write_text(
             f"model: {self.people.model}\nmqtt: {{url: '{self.link.url}'}}\n"
             f"source: '{stack.enter_context(cameras.mjpeg_camera(self.scene))}'\n"
-            "home_assistant: {snapshot: true, pause_switch: true}\n"
+            "home_assistant: {snapshot: true, pause_switch: true}\nring: {enabled: true}\n"
         )
         self.add_bells()
         self.assistant = Assistant(python, folder / "assistant", broker.port)
@@ -191,6 +228,28 @@ class Home:
                 snapshot = None
         for alert in alerts:
             assert self.assistant.fetch(alert).read_bytes() in sent[alert["tag"]], alert
+            assert alert["url"].startswith(f"{PAGE_URL}visit?id="), alert
+
+    def add_other_doors(self) -> None:
+        for device in ("side", "garden"):
+            settings = PublisherSettings(device=device)
+            document = to_json(discovery(settings, list(OTHERS.values()), device))
+            self.mqtt.publish(config_topic(settings), document, retain=True)
+            self.mqtt.publish(topic(device, "status"), "online", retain=True)
+        wait_for(lambda: self.assistant.state(OTHER_DOORS[1]) == "unknown")
+        time.sleep(1)
+        for device in ("side", "garden"):
+            self.mqtt.publish(topic(device, "seen"), "{}")
+
+    def is_seen(self, who: str, *devices: str) -> None:
+        """At all of these at once, in the worst order."""
+        event, now = Event("recognized", 1, 0.0, OTHERS[who], 0.5, 3), datetime.now(UTC)
+        for device in devices:
+            self.mqtt.publish(topic(device, "seen"), to_json(Seen().record(event, False)))
+        for device in devices:
+            ids = dict.fromkeys(("event_id", "visit_id"), f"{device}-{now.timestamp()}")
+            record = event_record(event, **ids, device=device, time=now, model="any")
+            self.mqtt.publish(topic(device, "event"), to_json(record))
 
     def pretend(self, number: int, kind: str, has_picture: bool = True, **keys: object) -> None:
         """What the door's messages can be, but a camera cannot be made to show on cue."""

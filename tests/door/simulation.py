@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from edgeface.door.body import Body
 from edgeface.door.door import Door
 from edgeface.door.view import scored
 from edgeface.gallery.samples import Sample, Samples
@@ -23,6 +24,7 @@ AXES = np.eye(128, dtype=np.float32)
 AXES[sunglasses(AXES) > sunglasses(-AXES)] *= -1  # nobody here wears any
 FACES = dict(zip(("ada", "ben", "cy", "visitor", "courier"), AXES, strict=False))
 MEMBERS = ("ada", "ben", "cy")
+BACK = object()  # somebody who shows no face
 
 
 def like(who, cosine, axis=100):
@@ -43,6 +45,7 @@ class Stage:
 
     def __init__(self):
         self.vectors, self.weight, self.views = {}, 1.0, 0
+        self.backs, self.known = set(), {}
         self.covered = False
         self.tries = self.liveness_checks = 0
         self.liveness = Liveness(1.0, 1.0, monochrome=False)
@@ -52,6 +55,17 @@ class Stage:
 
     def faces(self, frame, tracks):
         return [Face(Box(x, 100, 80, 80), np.zeros((5, 2))) for x in self.vectors]
+
+    def bodies(self, frame, faces, urgent, has_rung):
+        self.known = {x: body for x, body in self.known.items() if not body.has_face}
+        places = {x: Box(x - 40, 90, 160, 380) for x in self.backs | self.vectors.keys()}
+        for x, box in places.items():
+            self.known.setdefault(x, Body(box, frame.time_s)).move(box, frame.time_s)
+        self.known = {x: body for x, body in self.known.items() if frame.time_s - body.seen_s < 2}
+        return list(self.known.values())
+
+    def lose_sight(self):
+        self.known = {}
 
     def looks_changed(self, frame, track):
         before, track.glimpse = track.glimpse, self.vectors[track.face.box.x]
@@ -92,6 +106,8 @@ class Simulation:
 
     def look(self, placed, weight=1.0):
         self.stage.weight = weight
+        self.stage.backs = {x for x, who in placed.items() if who is BACK}
+        placed = {x: who for x, who in placed.items() if who is not BACK}
         self.stage.vectors = {
             x: FACES[who] if isinstance(who, str) else unit(who) for x, who in placed.items()
         }

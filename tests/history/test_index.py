@@ -166,8 +166,8 @@ def test_pages_of_a_day_or_a_person_miss_nothing_even_at_equal_times(tmp_path):
         return len(found)
 
     day = NOW.astimezone().date()
-    assert (paged(), paged(day=day), paged(day=day - timedelta(1))) == (12, 6, 0)
-    assert (paged(person="ada"), paged(person="ada", day=day, device="back")) == (8, 2)
+    assert (paged(), paged(since=day, until=day), paged(until=day - timedelta(1))) == (12, 6, 0)
+    assert (paged(person="ada"), paged(person="ada", since=day, until=day, device="back")) == (8, 2)
     assert front.history.people() == [Person("ada", "Ada")]
 
 

@@ -46,7 +46,7 @@ def assert_says_how_to_use_a_folder(done):
 def test_fetching_makes_sface_the_default_and_repairs_only_what_is_damaged(hub, fetch, folder):
     assert weights.choose_recipe().name == "dct"
     done = fetch(hub.server_port)
-    assert (done.returncode, done.stdout.count("checksum verified")) == (0, 4)
+    assert (done.returncode, done.stdout.count("checksum verified")) == (0, 6)
     assert weights.default_pipeline().networks.weights["sface"] == hub.files[address(SFACE)]
     assert {login for _, _, login in hub.requests} == {None}
 
@@ -111,7 +111,7 @@ def test_in_a_terminal_missing_weights_are_offered(hub, folder, tmp_path, edgefa
     assert "Download them" in in_a_terminal(hub, tmp_path, "n", *arguments)[1]
     assert (hub.requests, folder.exists()) == ([], False)
     status, said = in_a_terminal(hub, tmp_path, "y", *arguments)
-    assert (status, len(list(folder.iterdir()))) == (0, 4)
+    assert (status, len(list(folder.iterdir()))) == (0, 6)
     assert ("recipe sface" if command == "train" else "unnamed-01") in said
 
 

@@ -114,7 +114,7 @@ def test_every_answer_forbids_other_sites_and_storing(home):
     "address",
     [
         *("thumbnail?key=../password", "crop?id=../../web&rank=1", "crop?id=run-v1&rank=../x"),
-        *("?day=soon", "?day=9999-12-31", "?before=x"),
+        *("?since=soon", "?until=9999-12-31", "?before=x"),
         *("camera?door=../config", "setup?step=x", "..%2Fconfig.yaml"),
     ],
 )

@@ -53,7 +53,7 @@ def test_the_timeline_by_day_person_and_door_in_pages(house):
     assert (rows(client, "?at=back"), rows(client, "?who=unsure")) == ([back], [unsure])
     assert rows(client, "?who=stranger") == [again]
     assert '"ben" selected' in client.get("?who=ben").text
-    assert rows(client, f"?day={date.today() - timedelta(9)}") == []
+    assert rows(client, f"?until={date.today() - timedelta(9)}") == []
     first = client.get("?who=ada").text
     later = re.search(r'href="([^"]+)">Earlier', first)[1].replace("&amp;", "&")
     assert rows(client, "?who=ada") + rows(client, later) == [back, *old[::-1]]
@@ -63,8 +63,8 @@ def test_a_returning_stranger_is_on_each_day_with_that_day_s_count(house):
     visits = [house.store([], days_ago=days, visitor="v") for days in [1] * 44 + [0] * 2]
     client, yesterday = house.start_page(), house.history.visit(visits[0]).time.astimezone().date()
     assert rows(client) == [visits[-1], visits[-3]]
-    assert rows(client, f"?day={yesterday}") == [visits[-3]]
-    assert "44 visits" in client.read(f"?day={yesterday}")
+    assert rows(client, f"?since={yesterday}&until={yesterday}") == [visits[-3]]
+    assert "44 visits" in client.read(f"?since={yesterday}&until={yesterday}")
     assert "Show all 46 visits" in client.read(f"visit?id={visits[0]}&all=1")
     assert set(rows(client, f"visit?id={visits[0]}&all=1&more=1")) == set(visits)
 

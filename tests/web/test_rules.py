@@ -171,7 +171,7 @@ def test_a_login_whose_cookie_is_dropped_says_so(house):
 def test_nothing_typed_or_drawn_is_thrown_away(browser, house):
     house.move_in().plug_in().start_door().start_page()
     house.store(crops_of(0), outcome="unsure")
-    with phone(browser, house, f"?day={date.today()}&who=unsure") as tab:
+    with phone(browser, house, f"?since={date.today()}&who=unsure") as tab:
         listed = tab.url
         tab.get_by_label("Timeline").get_by_role("link").click()
         tab.get_by_label("Name").fill("unknown")

@@ -47,9 +47,12 @@ class VisitStore(Sink):
         return {"visitor": visitor and visitor.as_json()}
 
     def event(self, report: Report) -> None:
-        if self._keeps and report.event.event_type == "left":
+        event = report.event
+        # A ring is stored with the visits of those who were there, or else as one of its own.
+        is_lone_ring = event.event_type == "rang" and not event.present
+        if self._keeps and (event.event_type == "left" or is_lone_ring):
             self._later(
-                lambda: self._recorder.keep(report.event, report.visit_id, report.time),
+                lambda: self._recorder.keep(event, report.visit_id, report.time),
                 report.droppable,
             )
 

@@ -3,7 +3,7 @@
 import ctypes
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from functools import cache, reduce
@@ -27,13 +27,17 @@ class Network:
 
         With `bfloat16`, numbers take half the memory, and are still summed in single precision.
         """
-        import ncnn  # a door whose recipe has no network is spared its memory
-
         nodes = onnx if isinstance(onnx, list) else read_nodes(onnx)
         operators = [node.operator for node in nodes]
         cut = operators.index("Flatten") + 1 if "Flatten" in operators else len(nodes)
         self._input, self._last = nodes[0].inputs[0], nodes[cut - 1].output
         self._dense = deepcopy(nodes[cut:])  # as views, they would keep the whole file in memory
+        self._load(lambda weights: translate(nodes[:cut], weights), bfloat16)
+
+    def _load(self, write: Callable[[IO[bytes]], str], bfloat16: bool) -> None:
+        """`write` fills a file with the weights, and returns the description of the layers."""
+        import ncnn  # a door whose recipe has no network is spared its memory
+
         self._net = net = ncnn.Net()
         net.opt.num_threads = cv2.getNumThreads()
         # On a Pi 5, ncnn would also sum in half precision, which moves scores by up to 0.05.
@@ -43,7 +47,7 @@ class Network:
         # all. So it is lent one for loading, and from then on uses malloc.
         net.opt.blob_allocator = net.opt.workspace_allocator = _lasting_pool()
         with _scratch_file() as (weights, name):  # given bytes, ncnn would keep two copies
-            description = translate(nodes[:cut], weights)
+            description = write(weights)
             weights.flush()
             _check(net.load_param_mem(description) or net.load_model(name))
         net.opt.blob_allocator = net.opt.workspace_allocator = None
@@ -62,10 +66,37 @@ class Network:
         with self._net.create_extractor() as extractor:
             # To ncnn, naming any one order of colours means leaving the channels as they are.
             planes = ncnn.Mat.from_pixels(pixels, ncnn.Mat.PixelType.PIXEL_BGR, width, height)
+            self._normalise(planes)
             _check(extractor.input(self._input, planes))
             results = [extractor.extract(name) for name in names]
         _check(min(status for status, _ in results))
         return [np.array(result) for _, result in results]
+
+    def _normalise(self, planes: Any) -> None:
+        pass
+
+
+class NcnnNetwork(Network):
+    """From ncnn's own two files. It takes each channel less its mean, over its deviation."""
+
+    def __init__(
+        self,
+        layers: str,
+        weights: bytes,
+        input_name: str,
+        means: Sequence[float],
+        deviations: Sequence[float],
+    ) -> None:
+        self._input, self._means, self._gains = input_name, means, [1 / each for each in deviations]
+
+        def write(file: IO[bytes]) -> str:
+            file.write(weights)
+            return layers
+
+        self._load(write, bfloat16=True)
+
+    def _normalise(self, planes: Any) -> None:
+        planes.substract_mean_normalize(self._means, self._gains)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from starlette.responses import Response
 
+from edgeface.history.gaps import Gap
 from edgeface.history.history import History, Selection
 from edgeface.history.stored import StoredVisit
 from edgeface.household.edits import DeleteVisits, Edit, Effects, Learn, Outdated, Who
@@ -21,10 +22,10 @@ from edgeface.web.rendering import link
 from edgeface.web.request import ActionReply, NotFound, PageRequest
 from edgeface.web.routes import Routes
 
-PAGE_SIZE = 40
-FILTERS = "day", "who", "at"
+PAGE_SIZE, MAX_GAPS = 40, 100
+FILTERS = "since", "until", "who", "at"
 NAMELESS: dict[Outcome, str] = {"stranger": "Strangers", "unsure": "Not sure who"}
-GONE = "That visit has been deleted, or has expired."
+GONE = "That visit is not over yet, or has been deleted, or has expired."
 
 routes = Routes()
 
@@ -34,28 +35,38 @@ def timeline(request: PageRequest) -> Response:
     history, who, after = request.site.history, request["who"], request["before"]
     outcome = next((each for each in NAMELESS if each == who), None)
     try:
-        day = date.fromisoformat(request["day"]) if request["day"] else None
+        days = [date.fromisoformat(day) if (day := request[key]) else None for key in FILTERS[:2]]
+        since, until = days if None in days else sorted(filter(None, days))
         before = (datetime.fromisoformat(after), request["id"]) if after else None
         person, device = None if outcome else who, request["at"]
-        selection = Selection(day=day, person=person, device=device, outcome=outcome)
+        selection = Selection(since, until, person, device, outcome)
         found = history.visits(selection, limit=PAGE_SIZE + 1, before=before, groups_as_one=True)
-    except (ValueError, OverflowError):
+        gaps = [gap for gap in history.gaps(selection) if not before or gap.time < before[0]]
+    except (TypeError, ValueError, OverflowError):
         raise NotFound("There is no such day.") from None
     visits, filters = found[:PAGE_SIZE], {key: request[key] for key in FILTERS}
     last = visits[-1] if found[PAGE_SIZE:] else None
+    gaps = [gap for gap in gaps if not last or gap.time >= last.time][:MAX_GAPS]
+    rows: list[StoredVisit | Gap] = [*visits, *gaps]
+    rows.sort(key=lambda row: row.time, reverse=True)
     visitors = history.visitors({visit.visitor for visit in visits if visit.visitor})
     returning = {key for key, visitor in visitors.items() if visitor.visits > 1}
-    people, devices = _choices(history.folder, history.index.revision())
+    people, devices, members, to_review = _summary(history.folder, history.index.revision())
     whom = {each.id: each.name for each in people} | NAMELESS
     if who and who not in whom:  # the filter must say what it is set to
-        members = {each.person.id: each.person.name for each in request.site.roster().members}
-        whom[who] = members.get(who, who)
+        known = {each.person.id: each.person.name for each in request.site.roster().members}
+        whom[who] = known.get(who, who)
     return request.page(
         "visits.html",
         health=[door.ask() for door in request.site.doors],
-        days=[(day, list(own)) for day, own in groupby(visits, _day_of)],
+        days=[(day, list(own)) for day, own in groupby(rows, _day_of)],
+        any_visits=bool(visits),
+        members=members,
+        to_review=to_review,
         that_day={
-            each.id: history.count(replace(selection, day=_day_of(each), visitor=each.visitor))
+            each.id: history.count(
+                replace(selection, since=_day_of(each), until=_day_of(each), visitor=each.visitor)
+            )
             for each in visits
             if each.visitor in returning
         },
@@ -82,6 +93,18 @@ def visit(request: PageRequest) -> Response:
         members=[each.person for each in request.site.roster().members],
         list=own_address(request["list"]),
     )
+
+
+@routes.get("review")
+def review(request: PageRequest) -> Response:
+    members = {each.person.key: each.person for each in request.site.roster().members}
+    guesses = [
+        (each, members[each.closest.key], short_hash(*_facts([each])))
+        for each in request.site.history.worth_a_review()
+        if each.closest and each.closest.key in members
+    ]
+    request.site.expect_a_change()
+    return request.page("review.html", guesses=guesses)
 
 
 @routes.get("crop")
@@ -150,12 +173,14 @@ def _facts(visits: list[StoredVisit]) -> list[str]:
     return [f"{each.id} {each.person} {each.corrected}" for each in visits]
 
 
-def _day_of(visit: StoredVisit) -> date:
+def _day_of(visit: StoredVisit | Gap) -> date:
     return visit.time.astimezone().date()
 
 
 @lru_cache(maxsize=1)
-def _choices(folder: Path, _revision: object) -> tuple[list[Person], list[str]]:
+def _summary(
+    folder: Path, _revision: object
+) -> tuple[list[Person], list[str], dict[str, Person], int]:
     """These read the whole index, and the screen asks again every few seconds."""
     history = History(folder)
-    return history.people(), history.devices()
+    return history.people(), history.devices(), history.members(), len(history.worth_a_review())
