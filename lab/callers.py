@@ -115,7 +115,7 @@ def calm(image: Image, _: float) -> Image:
 
 
 def events_of(
-    images: Iterable[Image], weather: Weather = calm, door: Door | None = None
+    images: Iterable[Image], weather: Weather = calm, door: Door | None = None, closes: bool = True
 ) -> list[Event]:
     door, events = door or Door(model()), []
     for number, image in enumerate(images):
@@ -125,4 +125,4 @@ def events_of(
             return Frame.of_image(weather(image, time_s)).image()
 
         events += door.step(Frame(draw, image.shape[1::-1], time_s))
-    return events + door.close()
+    return events + door.close() if closes else events

@@ -32,12 +32,12 @@ def like(who, cosine, axis=100):
     return cosine * FACES[who] + (1 - cosine**2) ** 0.5 * AXES[axis]
 
 
-def model_of(members=MEMBERS, strangers=(), strictness="normal", faces=FACES, liveness=False):
+def model_of(members=MEMBERS, strangers=(), strictness="normal", faces=FACES, **parts):
     samples = Samples(
         {Person(name, name.title()): [Sample(faces[name][None])] for name in members},
         [[Sample(face[None])] for face in strangers],
     )
-    return fit_model(Pipeline(recipe_named("sface", liveness=liveness)), samples, strictness)[0]
+    return fit_model(Pipeline(recipe_named("sface", **parts)), samples, strictness)[0]
 
 
 class Stage:

@@ -146,14 +146,16 @@ class Porch:
             f"mqtt: {{url: '{self.broker.url}'}}\n{more}"
         )
 
-    def start(self):
+    def start(self, camera="ok"):
         (self._logs / "status.json").unlink(missing_ok=True)
         # Wherever else it might write, that is on the card too.
         places = ("HOME", "TMPDIR", "XDG_CACHE_HOME", "XDG_STATE_HOME", "STATE_DIRECTORY")
         env = dict.fromkeys(places, str(self.card))
         self.run = Running(self._logs, "--config", self._logs / "config.yaml", env=env)
         self._stack.enter_context(self.run)
-        return self.run.status(lambda s: s.camera == "ok" and s.broker == "connected" and s.fps)
+        return self.run.status(
+            lambda s: s.camera == camera and s.broker == "connected" and (s.fps or camera != "ok")
+        )
 
     def states(self, device="front-door"):
         return [message.payload.decode() for message in self.heard.on(f"{device}/pause")]

@@ -42,7 +42,11 @@ def test_the_reference_is_what_the_schema_says():
 def test_the_example_holds_the_defaults_and_each_commented_line_is_valid(load):
     assert load_settings(EXAMPLE) == Settings() == load("")
     uncommented = re.sub(r"(?m)^( *)# ([a-z_]+: )", r"\1\2", EXAMPLE.read_text())
-    settings = load(uncommented.replace("mqtt://", "mqtts://"))
+    settings = load(
+        uncommented.replace("mqtt://", "mqtts://")
+        .replace("source: 0", "source: rtsp://camera.local/1")
+        .replace("enabled: false", "enabled: true")
+    )
     assert settings.camera.zone == (0.2, 0, 0.8, 1)
     assert settings.mqtt.key_file == Path("/etc/edgeface/door.key")
 
