@@ -79,8 +79,7 @@ conditions:
     condition: template
     value_template: >-
       {% set event = trigger.to_state.attributes %}
-      {% set was_told = event.get('follows') or event.get('rings') %}
-      {{ not event.get('repeat') and not (event.event_type == 'left' and was_told)
+      {{ not event.get('repeat') and not (event.event_type == 'left' and event.get('announced', true))
          and (event.event_type in kinds or event.get('follows') in kinds) }}
 
 actions:

@@ -42,6 +42,7 @@ class Event:
     live: bool | None = None  # `recognized` only; None if the model or the picture cannot tell
     repeat: bool = False  # this caller has just been here
     rings: int = 0  # `left` only
+    announced: bool = False  # `left` only: in this visit or, by their body, in the one before
     guess: Guess | None = None  # `left` only
     present: tuple[Presence, ...] = ()  # `rang` only
     # All three are opt-in.

@@ -31,7 +31,9 @@ class Faceless:
         """Those that no face stands for. A passer-by is not counted."""
         own = ((body, visit) for body, visit in self._of.items() if visit.faceless)
         return [
-            visit for body, visit in own if visit.confirmed or (visit.repeat and body.has_stood)
+            visit
+            for body, visit in own
+            if visit.confirmed or (visit.had_an_alert and body.has_stood)
         ]
 
     def hold(self, now_s: float) -> None:
@@ -51,7 +53,7 @@ class Faceless:
         for body in bodies:
             earlier = self._of.get(body)
             within = [visit for visit in faces if body.holds(visit.track.face.box)]
-            if earlier and earlier.faceless and not earlier.repeat:
+            if earlier and earlier.faceless and not earlier.had_an_alert:
                 within = [visit for visit in within if not visit.announced]  # the rest pass by
             if within or earlier in faces:
                 body.has_face = True
@@ -70,7 +72,7 @@ class Faceless:
         events = []
         for body, visit in self.in_view.items():
             is_overdue = self._visits.now_s - visit.started_s >= WAITING_S
-            if is_overdue and body.has_stood and not (visit.announced or visit.repeat):
+            if is_overdue and body.has_stood and not (visit.announced or visit.had_an_alert):
                 if not visit.frames:
                     visit.best_quality = Quality(0.0, NO_FACE)
                 events.append(self._visits.announce(visit, "waiting"))
@@ -100,16 +102,16 @@ class Faceless:
             return None
         visit = visits.new(Track(Face(body.box, None, confidence=0.0), visits.now_s))
         visit.faceless, visit.best_quality = True, Quality(0.0, NO_FACE)
-        visit.repeat = bool(earlier and (earlier.announced or earlier.repeat))
+        visit.had_an_alert = bool(earlier and (earlier.announced or earlier.had_an_alert))
         return visit
 
     def _hand_over(self, earlier: Visit, visit: Visit) -> None:
         """A face has appeared on the body."""
         if earlier.is_settled or visit.announced:
-            visit.repeat = True
+            visit.had_an_alert = True
             return
         if earlier in self._visits.open:
             self._visits.open.remove(earlier)
-        visit.repeat = earlier.repeat
+        visit.had_an_alert = earlier.had_an_alert
         if earlier.confirmed:  # but walking up is no time spent waiting for a decision
             visit.go_on_from(earlier)

@@ -21,6 +21,7 @@ from edgeface.vision.quality import COVERED, Quality
 VIEWS_KEPT = 8
 MIN_CONFIDENCE = 0.8  # a face must reach this once, and be seen twice, to count as a visit
 KNOWN_ALREADY = 0.1
+UNLIKE_DEVIATIONS = 2.0  # above the strangers' mean: a lower score suggests nobody
 A_PICTURE = "looks like a photo or a screen"
 MAYBE_A_PICTURE = "not clearly a person or a picture"
 GREY_BY_DAY = "the picture lost its colour as the face came"
@@ -40,7 +41,7 @@ class Visit:
         self.best_quality = Quality(0.0, "seen too briefly")
         self.portraits: list[Portrait] = []
         self.rings = 0
-        self.repeat = False  # this body has had its alert, in the visit before
+        self.had_an_alert = False  # in the visit before, which this body goes on from
         self.faceless = False  # only a body keeps it going
         self.is_worn = self.is_own_face = False  # see worn.py
         self.first_nose: Array | None = None
@@ -163,7 +164,7 @@ class Visit:
             self._event("left", now_s),
             outcome=self.outcome,
             duration_s=max(0, until_s - self.started_s),
-            repeat=self.repeat,
+            announced=bool(self.announced or self.had_an_alert or self.rings),
             rings=self.rings,
             guess=None if self.is_settled else self._guess(),
         )
@@ -173,11 +174,12 @@ class Visit:
         if not (model.people and evidence.scores.count):
             return None
         member = model.closest(evidence.scores.value)
-        score, reject = evidence.scores.value[member], model.calibration.reject[member]
-        needed = model.calibration.needed(evidence.crowding)[member]
+        score, calibration = evidence.scores.value[member], model.calibration
+        needed = calibration.needed(evidence.crowding)[member]
+        unlike = calibration.mean[member] + UNLIKE_DEVIATIONS * calibration.deviation[member]
         # A near miss is likely the member, and new to the model. A match has little to teach.
         is_doubted = self.liveness and not all(each.looks_live for each in self.liveness.views)
-        news = KNOWN_ALREADY if score >= needed else (score - reject) / max(needed - reject, 1e-6)
+        news = KNOWN_ALREADY if score >= needed else (score - unlike) / max(needed - unlike, 1e-6)
         usefulness = 0 if is_doubted else max(0, news) * self.best_quality.weight
         return Guess(model.people[member], float(needed), float(usefulness))
 

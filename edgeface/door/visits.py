@@ -124,7 +124,7 @@ class Visits:
                 return [self.announce(visit, "stranger")]
         overdue = visit.confirmed and self.now_s - visit.started_s >= WAITING_S
         tried = visit.track.tried_s >= visit.started_s  # so it has a reason, and a picture
-        if overdue and tried and not (visit.announced or visit.repeat):
+        if overdue and tried and not (visit.announced or visit.had_an_alert):
             return [self.announce(visit, "waiting")]
         return []
 

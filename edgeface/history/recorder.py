@@ -10,6 +10,7 @@ from pathlib import Path
 import cv2
 
 from edgeface.door.events import Event
+from edgeface.door.faceless import NO_FACE
 from edgeface.history import clock, members
 from edgeface.history.drift import note_baseline
 from edgeface.history.index import Index
@@ -84,6 +85,7 @@ class Recorder:
                 visitor=None if features is None else self._group(session, event, visit_id),
                 announced=dict(self._announced.copy()).get(visit_id),
                 features=None if features is None else packed(features),
+                faceless=event.event_type == "rang" or event.reason == NO_FACE,
                 rings=event.rings + (event.event_type == "rang"),
                 closest=Closest(
                     key=guess.person.key, needed=guess.needed, usefulness=guess.usefulness

@@ -59,6 +59,7 @@ class StoredVisit(BaseModel):
     time_is_sure: bool = True  # the clock was synchronised
     features: bytes | None = Field(default=None, repr=False)  # a stranger's, in float16
     rings: int = 0
+    faceless: bool = False  # its picture is of a body, or of the zone
     closest: Closest | None = None
 
     @property

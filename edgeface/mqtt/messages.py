@@ -44,11 +44,12 @@ def event_record(
         record["live"] = event.live
     if event.event_type in ("spoof", "waiting", "rang"):
         record["reason"] = event.reason
-    record["repeat"] = event.repeat
-    if event.event_type == "left":
+    if event.event_type != "left":
+        record["repeat"] = event.repeat
+    else:
         duration_s = round(event.duration_s or 0.0, 3)
         record |= {"outcome": event.outcome, "duration_s": duration_s, "reason": event.reason}
-        record["rings"] = event.rings
+        record |= {"rings": event.rings, "announced": event.announced}
     if event.event_type == "rang":
         record |= presence_record(event.present)
         record["names"] = [each.person.name for each in event.present if each.person]

@@ -13,15 +13,13 @@ class Seen:
     def __init__(self) -> None:
         self._last_visit = 0
 
-    def record(self, event: Event, was_announced: bool) -> dict[str, str]:
+    def record(self, event: Event) -> dict[str, str]:
         """`visitor` is the new last visitor, and `member` the id of one who was just seen."""
-        if event.event_type == "rang" or (
-            event.event_type == "left" and event.repeat and not was_announced
-        ):
+        if event.event_type == "rang":
             return {}
         record = {"member": event.person.id} if event.person else {}
         # A visit ends some seconds after the face has gone, when the next may have begun.
-        passed_by = not was_announced and event.visit > self._last_visit
+        passed_by = not event.announced and event.visit > self._last_visit
         if event.event_type != "left" or passed_by:
             self._last_visit = max(self._last_visit, event.visit)
             other = "stranger" if event.event_type == "stranger" else "unsure"

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-ANSWER_S = 2.9  # which leaves a look time to end within 3 s
+ANSWER_S = 2.8  # which leaves a look time to end within 3 s
 REPLAY_S = 1.5  # by then any frame is new, even if its time stamp lags
 SLACK_S = 0.3  # a frame from this much before the ring still shows who rang
 

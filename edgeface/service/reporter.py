@@ -34,7 +34,7 @@ class Reporter:
         record["follows"] = follows
         for sink in self._sinks:
             record |= sink.details(event, visit_id, now, live)
-        return Report(event, visit_id, now, to_json(record), live, event_id, follows)
+        return Report(event, visit_id, now, to_json(record), live, event_id)
 
     def keep_only(self, present: Sequence[Presence]) -> None:
         for visit in self._last_said.keys() - {each.visit for each in present}:

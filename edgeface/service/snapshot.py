@@ -37,4 +37,3 @@ class Report:
     json: str
     droppable: bool  # a camera's events never end, so only a recording's can all be held
     event_id: str = ""
-    follows: str | None = None  # the type of the same visit's last event

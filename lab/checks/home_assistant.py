@@ -115,8 +115,7 @@ def a_household_at_two_more_doors(home: Home) -> None:
 
 def a_visit_ends_unannounced(home: Home) -> None:
     home.pretend(19, "left", has_picture=False)
-    home.pretend(20, "left", has_picture=False, follows="waiting")
-    home.pretend(21, "left", has_picture=False, repeat=True)
+    home.pretend(20, "left", has_picture=False, follows="waiting", announced=True)
     home.expect("a visit ends unannounced", {}, ["phone: Somebody was at the door for a moment."])
 
 

@@ -245,7 +245,7 @@ class Home:
         """At all of these at once, in the worst order."""
         event, now = Event("recognized", 1, 0.0, OTHERS[who], 0.5, 3), datetime.now(UTC)
         for device in devices:
-            self.mqtt.publish(topic(device, "seen"), to_json(Seen().record(event, False)))
+            self.mqtt.publish(topic(device, "seen"), to_json(Seen().record(event)))
         for device in devices:
             ids = dict.fromkeys(("event_id", "visit_id"), f"{device}-{now.timestamp()}")
             record = event_record(event, **ids, device=device, time=now, model="any")

@@ -24,7 +24,7 @@ def test_two_people_who_face_away_are_announced_once_each_with_a_picture(weather
     events = events_of(room(4, 30), weather, Door(callers.model(), portraits=1))
     assert [event.event_type for event in events] == ["waiting", "left"] * 2
     assert {event.reason for event in events} == {"no face seen"}
-    assert all(len(event.portraits) == 1 for event in events)
+    assert all((len(event.portraits), event.frames) == (1, 0) for event in events)
 
 
 @pytest.mark.parametrize("areas", [{"zone": (0, 0, 0.3, 1)}, {"ignore": [(0.4, 0, 0.8, 1)]}])

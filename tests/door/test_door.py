@@ -124,7 +124,6 @@ def test_an_empty_scene_is_hardly_decoded_or_searched(model, household, monkeypa
         ("head-pose-face-detection-female-and-male.gif", 2),
         ("head-pose-face-detection-female.gif", 1),
         ("head-pose-face-detection-male.gif", 1),
-        ("one-by-one-person-detection.mp4", 0),  # backs of heads, which must not be scored
     ],
 )
 def test_real_clips_have_a_visit_for_each_visible_face(model, shared, clip, visible_faces):

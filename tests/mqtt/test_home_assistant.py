@@ -55,7 +55,7 @@ def test_the_last_visitor_is_the_last_to_have_come(story, last_visitor):
     seen, said, state = Seen(), {}, "unavailable"
     for kind, visit in (step.split(":") for step in story.split()):
         person = ADA if "recognized" in (kind, said.get(visit)) else None
-        record = seen.record(Event(kind, int(visit), 0.0, person, None, 0), visit in said)
+        record = seen.record(Event(kind, int(visit), 0.0, person, None, 0, announced=visit in said))
         assert record.get("member") == (person and "ada")
         said[visit] = kind
         for message in (record, {}):

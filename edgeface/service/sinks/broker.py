@@ -28,7 +28,7 @@ class Broker(Sink):
         # The event goes last, so that an automation finds the rest there.
         if self._settings.snapshot and report.event.event_type != "left":
             self._send_picture(report)
-        seen = self._seen.record(report.event, was_announced=bool(report.follows))
+        seen = self._seen.record(report.event)
         if seen and self._settings.discovery:
             self.publisher.send("seen", to_json(seen))
         self.publisher.send("event", report.json)
