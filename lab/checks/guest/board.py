@@ -126,6 +126,11 @@ class Board:
         assert (code == 0) == succeeds
         return said
 
+    def installed_mb(self):
+        size_mb = int(self.look("du -sB 1000000 /opt/edgeface/venv/").split()[0])
+        print(f"The installed program has {size_mb} MB.")
+        return size_mb
+
     def on_laptop(self, *command, succeeds=True, version="current"):
         environment = {
             "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",

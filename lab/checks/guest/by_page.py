@@ -33,6 +33,7 @@ class ByPage:
         hub = f"[Service]\nEnvironment=HF_ENDPOINT={STAND_INS}\n"
         self.run(f"sudo mkdir {folder} && sudo tee {folder}/hub.conf", stdin=hub.encode())
         said = self.board.install("--web")
+        self.board.installed_mb()
         self.board.assert_numpy_suits_picamera2()
         self.link = urlsplit(re.search(r"https://\S+key=\w+", said)[0])
         assert self.link.netloc == f"door.local:{PAGE_PORT}" and "10.0.2.15" in said

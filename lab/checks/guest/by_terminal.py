@@ -54,9 +54,7 @@ class ByTerminal:
         old = self.run("readlink /opt/edgeface/venv")
         self.board.forget_libraries()
         self.board.install("--door back --allow-sync cautious")
-        size_mb = int(self.run("du -sB 1000000 /opt/edgeface/venv/").split()[0])
-        print(f"The installed door has {size_mb} MB.")
-        assert size_mb < 500
+        assert self.board.installed_mb() < 500
         assert self.attempt(f"test -e {old}")[0] != 0
         self.board.await_status(model=self.model, camera="ok", broker="connected")
         assert self.run(f"ps -o user= -p {self.board.unit('MainPID')}") == "edgeface"
@@ -146,8 +144,10 @@ class ByTerminal:
         self.board.await_status(paused=False)
         self.board.visit("ada")
 
-    def removal_takes_one_door_or_the_program_or_everything(self):
+    def removal_takes_a_login_or_one_door_or_the_program_or_everything(self):
         pid = self.board.status("pid")
+        self.board.install("--uninstall --allow-sync cautious")
+        assert "--allow-sync" in self.board.sync("--rollback", "cautious@door", succeeds=False)
         self.board.install("--door back --uninstall")
         assert self.board.unit("ActiveState", UNITS[BACK]) == "inactive"
         assert self.board.unit("UnitFileState", UNITS[BACK]) == "disabled"
