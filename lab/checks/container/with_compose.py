@@ -29,7 +29,7 @@ class WithCompose:
         engine = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
         stack.callback(engine.terminate)
         wait_for((folder / "engine").exists)
-        podman("tag", f"{IMAGE}:{OWN}", f"docker.io/library/{PROJECT}-edgeface")
+        podman("tag", f"{IMAGE}:{OWN}", f"{PROJECT}-edgeface")
         stack.callback(self._compose, "down", "--volumes", "--rmi=local")
         self.container = Container(f"{PROJECT}-edgeface-1")
 
