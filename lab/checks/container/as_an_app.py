@@ -31,8 +31,9 @@ MANIFEST = yaml.safe_load((needs.ROOT / "config.yaml").read_text())
 LOGINS = {"addons": "of the apps", "homeassistant": "its own"}
 
 
-def porch(picture):
-    """It sways and is noisy, as no frozen camera is."""
+def porch(pan=0, tilt=0):
+    """Cy, who sways, so that the camera is no frozen one."""
+    picture = cv2.imread(str(CY / f"series2/tilt{tilt:+d}_pan{pan:+d}.jpg"))[4:-4, 4:-4]
     picture = cv2.resize(picture, (640, 480))
     return [cv2.warpAffine(picture, _shift(step), (640, 480), borderMode=1) for step in range(30)]
 
@@ -46,7 +47,6 @@ class AsAnApp:
         self._folder, self._stack, self._pictures = folder, stack, options.pictures
         for address in (SUPERVISOR, APP):
             subprocess.run(["ip", "address", "add", f"{address}/32", "dev", "lo"], check=True)
-        self._cy = porch(cv2.imread(str(CY / "series2/tilt+0_pan+0.jpg"))[4:-4, 4:-4])
         self.front, self.back = (FakeCamera(scenes.empty_room()) for _ in range(2))
         self.broker = stack.enter_context(Mosquitto(folder, LOGINS))
         self.heard = self.broker.subscriber()
@@ -118,7 +118,7 @@ class AsAnApp:
             self._visit(self.front, "front_door", lambda: self._sees("Cy is recognized", "live"))
         self._press("Visits")
         self.panel.get_by_label("Timeline").get_by_role("link", name="Cy").first.click()
-        expect(self.panel.locator("main img").first).not_to_have_js_property("naturalWidth", 0)
+        self._sees_a_picture(self.panel.locator("main img").first)
 
     def a_second_door_watches_single_pictures(self):
         self._press("Settings")
@@ -146,11 +146,14 @@ class AsAnApp:
     def somebody_is_recorded_at_the_door(self):
         self._press("People")
         self.panel.get_by_role("link", name="Cy").first.click()
-        self.front.show(self._cy)
+        poses = [(0, 0), (-15, 0), (15, 0), (0, 15), (0, -15), (30, 0)]
+        self.front.show([frame for pose in poses for frame in porch(*pose)])
         self._press("Record at the door")
         self._press("Start")
-        self._sees("Added", "record")
+        self._sees("Done. Thank you", "record")
         self.front.clear()
+        self._press("See the photos")
+        self._sees_a_picture(self.panel.get_by_label("Gallery").locator("img").nth(5))
 
     def an_album_is_sorted(self):
         self._press("People")
@@ -158,6 +161,9 @@ class AsAnApp:
         self.panel.get_by_label("Family pictures").set_input_files([*album.rglob("*.jpg")])
         self._press("Find the faces")
         self._sees("Who is this?", "album")
+        self.panel.get_by_label("Name").fill("Ada")
+        self._press("Save name")
+        wait_for(lambda: self._state("binary_sensor.front_door_member_ada"), 60, 1)
 
     def the_blueprints_are_installed(self):
         installed = self._folder.glob("core/blueprints/automation/edgeface/*")
@@ -221,7 +227,7 @@ class AsAnApp:
         return answer.json().get("state")
 
     def _visit(self, camera, door, meanwhile=lambda: None):
-        camera.show(self._cy)
+        camera.show(porch())
         came_s = time.monotonic()
         wait_for(lambda: self._state(f"sensor.{door}_who") == "Cy", 60, 0.1)
         print(f"Home Assistant had the name {time.monotonic() - came_s:.1f} s after the face came.")
@@ -232,6 +238,10 @@ class AsAnApp:
     def _press(self, name):
         button, link = (self.panel.get_by_role(role, name=name) for role in ("button", "link"))
         button.or_(link).first.click()
+
+    def _sees_a_picture(self, image):
+        expect(image).to_be_visible()
+        expect(image).not_to_have_js_property("naturalWidth", 0)
 
     def _sees(self, text, picture=None):
         try:
