@@ -63,7 +63,7 @@ def check_camera(
     try:
         with open_source(settings.source, settings.camera) as source:
             view, fps = _watch(source, pipeline, settings.camera, watch_s)
-            flow = _flow_with_substream(source) if settings.camera.substream else source.flow
+            flow = flow_with_substream(source) if settings.camera.substream else source.flow
     except EdgefaceError as error:
         yield Finding("FAIL", "camera", str(error))
         return
@@ -109,7 +109,6 @@ def check_substream(settings: Settings, flow: Flow) -> Iterator[Finding]:
                 "note",
                 "substream",
                 "With a substream, the main stream is decoded only when something moves. "
-                ""
                 f"Under camera:, add substream: '{suggestion.shown}', completed as in source.",
             )
     elif flow.substream_size:
@@ -135,7 +134,7 @@ def check_rate(fps: float) -> Finding:
     )
 
 
-def _flow_with_substream(source: Source) -> Flow:
+def flow_with_substream(source: Source) -> Flow:
     """Once the substream has failed, or has been compared with the main stream."""
     deadline_s = time.monotonic() + SUBSTREAM_S
     with suppress(EOFError):

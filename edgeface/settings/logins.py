@@ -12,6 +12,7 @@ from edgeface.address import endpoint, shown
 from edgeface.errors import EdgefaceError
 from edgeface.section import BadSetting, first_problem
 from edgeface.settings.mqtt import PASSWORD_CREDENTIAL, MqttSettings
+from edgeface.settings.schema import Settings
 from edgeface.sources import is_live
 from edgeface.sources.settings import check_source
 from edgeface.systemd import credential
@@ -36,8 +37,29 @@ def new_source(saved: str, typed: str, user: str, password: str) -> str:
             "The camera must be a number, picamera, or an address that begins with rtsp:// or"
             " http://."
         )
-    if "://" not in source:
-        return source
+    return _with_login(source, saved, user, password) if "://" in source else source
+
+
+def new_substream(saved: Settings, source: str, typed: str) -> str | None:
+    """On the host of the new `source` it has the same login, unless it names its own."""
+    old = saved.camera.substream
+    if old and typed == shown(old):
+        if source == saved.source:
+            return old
+        if not same_host(source, saved.source):
+            return None  # it is the former camera's
+        shares_login = urlsplit(old).netloc == urlsplit(saved.source).netloc
+        typed = old.replace(urlsplit(old).netloc, urlsplit(source).netloc, shares_login)
+    if "://" not in typed:
+        return typed or None
+    try:
+        check_source(typed)
+    except BadSetting as error:
+        raise EdgefaceError(f"The substream's address {error}.") from None
+    return _with_login(typed, source)
+
+
+def _with_login(source: str, saved: str, user: str = "", password: str = "") -> str:
     parts, old = urlsplit(source), urlsplit(saved if same_host(source, saved) else "")
     user = quote(user, safe="") or parts.username or old.username or ""
     password = quote(password, safe="") or parts.password or old.password or ""

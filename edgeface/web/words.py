@@ -9,6 +9,7 @@ from edgeface.settings.schema import Settings
 LABELS = {  # as on the forms
     "source": "Camera address",
     "device": "This door\u2019s name",
+    "camera.substream": "Substream address",
     "camera.rotation": "Rotation",
     "camera.zone": "Zone",
     "camera.ignore": "Ignored areas",

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from edgeface.errors import EdgefaceError
 from edgeface.settings.edit import save_changes
-from edgeface.settings.logins import broker_changes, new_source
+from edgeface.settings.logins import broker_changes, new_source, new_substream
 from edgeface.settings.mqtt import MqttSettings
-from edgeface.settings.schema import load_settings
+from edgeface.settings.schema import Settings, load_settings
 from lab import needs
 
 FILES = {
@@ -114,6 +114,24 @@ def test_what_cannot_be_saved_leaves_the_file_alone(tmp_path, text, changes):
 )
 def test_a_camera_s_secrets_stay_with_its_host(typed, user, password, expected):
     assert new_source("rtsp://me:old@cam/s?key=1", typed, user, password) == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "typed", "expected"),
+    [
+        ("rtsp://me:old@cam/main", "rtsp://cam", "rtsp://me:old@cam/sub"),
+        ("rtsp://me:new@cam/main", "rtsp://cam", "rtsp://me:new@cam/sub"),
+        ("rtsp://me:old@cam/main", "rtsp://cam/small", "rtsp://me:old@cam/small"),
+        ("rtsp://me:old@cam/main", "rtsp://you:own@cam/small", "rtsp://you:own@cam/small"),
+        ("rtsp://me:old@cam/main", "rtsp://else/small", "rtsp://else/small"),
+        ("rtsp://me:old@cam/main", "", None),
+        ("rtsp://else/main", "rtsp://cam", None),
+        ("0", "rtsp://cam", None),
+    ],
+)
+def test_a_substream_has_its_camera_s_login_and_leaves_with_it(source, typed, expected):
+    saved = Settings(source="rtsp://me:old@cam/main", camera={"substream": "rtsp://me:old@cam/sub"})
+    assert new_substream(saved, source, typed) == expected
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,10 @@ from edgeface.control import channel
 from edgeface.model.manifest import read_manifest
 from edgeface.service.sinks import page
 from lab import needs
-from lab.rig import scenes
+from lab.rig import cameras, clips, scenes
 from lab.rig.mosquitto import HOST, Mosquitto, free_port, wait_for
 from lab.rig.page import PASSWORD, Client
+from tests.sources.test_idle_decoder import FPS, porch
 
 
 def test_settings_are_tried_before_they_are_saved_and_then_used(house):
@@ -58,6 +59,24 @@ def test_settings_are_tried_before_they_are_saved_and_then_used(house):
     assert house.config.read_text().startswith(before[: before.index("  url")])
     wait_for(lambda: heard.last("health").get("model") == read_manifest(house.model).id)
     assert house.status().pid == pid
+
+
+def test_the_suggested_substream_is_tried_and_saved_and_no_secret_is_shown(house):
+    clip = clips.encode(house.folder / "porch.ts", porch((0, 0), clock=True), "-g 10", FPS)
+    server = house.enter_context(cameras.rtsp_server(house.folder))
+    house.enter_context(cameras.playing(clip, f"{server}/stream1"))
+    house.config.write_text(f"model: model.edgeface\nsource: '{server}/stream1'\n")
+    client, host = house.move_in().start_page(), server.partition("@")[2]
+    form = {"source": f"rtsp://{host}", "rotation": 0}
+    assert f"rtsp://USER:PASSWORD@{host}/stream2" in client.read("settings")
+    assert "s3cret" not in client.last.text
+    assert "The substream has failed" in client.submit("save-camera", suggested=1, **form)
+    assert "s3cret" not in client.last.text and house.settings.camera.substream is None
+
+    house.enter_context(cameras.playing(clip, f"{server}/stream2"))
+    assert "and its substream work" in client.submit("save-camera", suggested=1, **form)
+    assert house.settings.camera.substream == f"{server}/stream2"
+    assert "stream2" not in client.read("settings") and "s3cret" not in client.last.text
 
 
 def test_each_door_has_its_own_picture_zone_and_pause(house):

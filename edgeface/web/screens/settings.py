@@ -8,7 +8,7 @@ from pathlib import Path
 from starlette.responses import Response
 
 from edgeface import supervisor
-from edgeface.address import shown
+from edgeface.address import shown, suggested_substream
 from edgeface.errors import EdgefaceError
 from edgeface.household.edits import Effects, Tune
 from edgeface.model.manifest import read_manifest
@@ -48,8 +48,15 @@ def save_camera(request: PageRequest) -> Onward:
         raise EdgefaceError("Choose a camera, or type its address.")
     login = request["camera-user"].strip(), request["camera-password"]
     source = logins.new_source(door.settings.source, address, *login)
-    changes = _changed(door, {"source": source, "camera.rotation": request["rotation"]})
+    suggestion = suggested_substream(source)
+    substream = logins.new_substream(door.settings, source, request["substream"].strip())
+    if suggestion and request["suggested"] and not substream:
+        substream = suggestion.address
+    typed = {"source": source, "camera.substream": substream}
+    changes = _changed(door, typed | {"camera.rotation": request["rotation"]})
     verdict = _try(door, "try_camera", changes)
+    if suggestion and not substream:
+        verdict += ". Settings suggests a substream for it, which saves the door much work"
     door.save(changes)
     health = door.wait_for(lambda status: status.camera != "starting")
     if health.status and health.status.camera not in ("ok", "ended"):
@@ -141,6 +148,8 @@ def _page(request: PageRequest, template: str, **values: object) -> Response:
         health=door.ask(),
         model=read_manifest(request.site.layout.model),
         source="" if door.settings.source == NO_CAMERA else shown(door.settings.source),
+        substream=shown(door.settings.camera.substream) if door.settings.camera.substream else "",
+        suggested=getattr(suggested_substream(door.settings.source), "shown", ""),
         entities=entities,
         has_the_supervisors_broker=_has_the_supervisors_broker(door),
         broker=shown(door.settings.mqtt.url) if door.settings.mqtt.url else "",
