@@ -10,7 +10,7 @@ import numpy as np
 from edgeface.gallery.folders import Note
 from edgeface.gallery.misfiled import remove_misfiled
 from edgeface.gallery.owners import find_owners
-from edgeface.gallery.pictures import Picture, pictures_in, sample_of
+from edgeface.gallery.pictures import UsableShot, pictures_in, sample_of
 from edgeface.gallery.reader import Take
 from edgeface.gallery.samples import Sample, Samples, matrix
 from edgeface.media.types import Array
@@ -78,7 +78,7 @@ class _Owners:
         self._means, self._agreement = means, agreement
         self._people, self._matrix = list(means), np.array(list(means.values()))
 
-    def face_of(self, person: Person, picture: Picture) -> Sample | None:
+    def face_of(self, person: Person, picture: UsableShot) -> Sample | None:
         if len(picture.faces) == 1 and picture.is_portrait:
             return picture.faces[0]
         if person in self._means:
@@ -93,7 +93,7 @@ class _Owners:
         return picture.main[0] if picture.is_portrait else None
 
 
-def _what_would_settle(person: Person, pictures: list[Picture]) -> Note:
+def _what_would_settle(person: Person, pictures: list[UsableShot]) -> Note:
     name, doubt = person.name, f"nothing tells which is {person.name}"
     if portraits := [p.faces[0] for p in pictures if len(p.faces) == 1 and p.is_portrait]:
         vectors = matrix(portraits)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgeface.gallery.grouping import group_rows, handicaps
-from edgeface.gallery.pictures import Picture
+from edgeface.gallery.pictures import UsableShot
 from edgeface.gallery.samples import every_nth, matrix, representatives, votes
 from edgeface.media.types import Array
 from edgeface.model.person import Person
@@ -38,7 +38,7 @@ class Owner(NamedTuple):
 class Folder:
     """The people in one folder, a row each, and their pictures, a column each."""
 
-    def __init__(self, pictures: list[Picture]) -> None:
+    def __init__(self, pictures: list[UsableShot]) -> None:
         # Portraits are counted apart, so that a single one is never lost among group photos.
         by_face = {picture.faces[0]: picture for picture in pictures}
         kinds = ([f for f, p in by_face.items() if p.is_portrait == kind] for kind in (True, False))
@@ -123,7 +123,7 @@ class Folder:
         return best if leads and 2 * seen > self._votes.sum() else None
 
 
-def _people_in(pictures: list[Picture], weights: Array) -> tuple[Array, Array]:
+def _people_in(pictures: list[UsableShot], weights: Array) -> tuple[Array, Array]:
     """Each person's mean, and whether they are in each picture."""
     faces = [face for picture in pictures for face in picture.faces]
     places = np.repeat(range(len(pictures)), [len(picture.faces) for picture in pictures])
@@ -143,7 +143,7 @@ def _people_in(pictures: list[Picture], weights: Array) -> tuple[Array, Array]:
 
 
 def find_owners(
-    embedder: Embedder, pictures: Mapping[Person, list[Picture]], known: Mapping[Person, Array]
+    embedder: Embedder, pictures: Mapping[Person, list[UsableShot]], known: Mapping[Person, Array]
 ) -> tuple[dict[Person, Array], set[Person]]:
     """The mean face of everybody who is settled, and those of whom no picture can be trusted."""
     means = {who: unit(np.mean(own, axis=0)) for who, own in known.items() if len(own)}

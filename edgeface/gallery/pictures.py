@@ -16,7 +16,7 @@ GROUP_VIDEO = 0.2  # the share of frames with several faces, from which no frame
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class UsableShot:
     """A photo or a frame with a usable face."""
 
     faces: list[Sample]  # largest first
@@ -33,7 +33,7 @@ def sample_of(face: Sighting, shot: Shot, take: Take) -> Sample:
     return Sample(face.variants, shot.file, take.path, face.weight, shot.digest)
 
 
-def pictures_in(takes: list[Take], embedder: Embedder, shared: Collection[str]) -> list[Picture]:
+def pictures_in(takes: list[Take], embedder: Embedder, shared: Collection[str]) -> list[UsableShot]:
     """`shared` has the digests of the files that are in several members' folders."""
     shots = [(take, shot) for take in takes for shot in take.shots]
     people = {shot: sum(not face.incidental for face in shot.sightings) for _, shot in shots}
@@ -49,26 +49,26 @@ def pictures_in(takes: list[Take], embedder: Embedder, shared: Collection[str]) 
         if usable := {face: sample_of(face, shot, take) for face in shot.sightings if face.weight}:
             main = [sample for face, sample in usable.items() if not face.incidental]
             hides = len(main) < max(people[shot], 2 if shot.file in groups else 1)
-            pictures.append(Picture([*usable.values()], main, hides, shot.fingerprint))
+            pictures.append(UsableShot([*usable.values()], main, hides, shot.fingerprint))
     # Any two vectors of pixels are nearly the same, so their cosine cannot tell a copy.
     return pictures if embedder.shows_the_face else _with_copies_joined(pictures)
 
 
-def _with_copies_joined(pictures: list[Picture]) -> list[Picture]:
+def _with_copies_joined(pictures: list[UsableShot]) -> list[UsableShot]:
     """An edited copy moves to its original's recording. Both stay, since a crop may settle who."""
     owners = [picture for picture in pictures if picture.fingerprint for _ in picture.faces]
     faces = [face for picture in pictures if picture.fingerprint for face in picture.faces]
     firsts = first_copies(unit(matrix(faces)), [each.fingerprint for each in owners])
     pairs = ((owners[row], owners[first]) for row, first in enumerate(firsts))
     originals = {copy: original for copy, original in pairs if original is not copy}
-    recordings: dict[Picture, Path] = {}
+    recordings: dict[UsableShot, Path] = {}
     for picture in pictures:
         original = originals.get(picture)
         recordings[picture] = recordings[original] if original else picture.faces[0].recording
     return [_moved(picture, recordings[picture]) for picture in pictures]
 
 
-def _moved(picture: Picture, recording: Path) -> Picture:
+def _moved(picture: UsableShot, recording: Path) -> UsableShot:
     if recording == picture.faces[0].recording:
         return picture
     moved = {face: replace(face, recording=recording) for face in picture.faces}

@@ -11,7 +11,7 @@ from av.video.reformatter import VideoReformatter
 
 from edgeface.media.frame import TURNS, Frame
 from edgeface.media.heif_items import Fields, Item, primary_item
-from edgeface.media.limits import MAX_FILE_BYTES, Refused, reduction_for, room_for
+from edgeface.media.limits import MAX_FILE_BYTES, UnusablePhoto, reduction_for, room_for
 from edgeface.media.types import Image
 
 CODECS = {b"hvc1": ("hevc", b"hvcC"), b"av01": ("libdav1d", b"av1C")}
@@ -89,7 +89,9 @@ def _layout(item: Item) -> tuple[list[Item], int]:
         if not rows * columns == len(tiles) <= MAX_TILES:
             raise ValueError("the grid and its tiles disagree")
     if tiles[0].kind not in CODECS:
-        raise Refused("is damaged, or is a kind of HEIF that is not supported. Export it as JPEG")
+        raise UnusablePhoto(
+            "is damaged, or is an unsupported kind of HEIF. Export it as JPEG"
+        )
     return tiles, columns
 
 

@@ -16,16 +16,16 @@ TOO_MANY_PIXELS = f"has more than {MAX_MEGAPIXELS} megapixels. Scale it down"
 _one_large_photo = threading.Lock()
 
 
-class Refused(Exception):
+class UnusablePhoto(Exception):
     """Its text goes on from the photo's name."""
 
 
 def reduction_for(size: tuple[int, int]) -> int:
     """The power of two by which a photo of this size is reduced, if it is read at all."""
     if size[0] * size[1] > MAX_MEGAPIXELS * 1e6:
-        raise Refused(TOO_MANY_PIXELS)
+        raise UnusablePhoto(TOO_MANY_PIXELS)
     if max(size) > MAX_SIDE_PX:
-        raise Refused(f"is more than {MAX_SIDE_PX:,} pixels long. Crop it")
+        raise UnusablePhoto(f"is more than {MAX_SIDE_PX:,} pixels long. Crop it")
     return 2 ** max(0, int(math.log2(max(size) / WORKING_PX)))
 
 
@@ -33,7 +33,7 @@ def reduction_for(size: tuple[int, int]) -> int:
 def room_for(needed_bytes: float, size: tuple[int, int]) -> Iterator[None]:
     """Threads take turns with large photos, so that their needs do not add up."""
     if needed_bytes > MAX_DECODING_BYTES:
-        raise Refused(
+        raise UnusablePhoto(
             f"would take too much memory, at {size[0] * size[1] / 1e6:.0f} megapixels in its"
             " format. Scale it down, or export it as a JPEG that is not progressive"
         )

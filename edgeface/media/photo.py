@@ -6,7 +6,7 @@ from pathlib import Path
 from edgeface.errors import EdgefaceError
 from edgeface.media.frame import Frame
 from edgeface.media.heif import heif_frame, is_heif
-from edgeface.media.limits import MAX_FILE_BYTES, Refused
+from edgeface.media.limits import MAX_FILE_BYTES, UnusablePhoto
 from edgeface.media.raster import raster_frame
 from edgeface.media.video import VIDEO_SUFFIXES
 
@@ -30,7 +30,7 @@ def read_photo(path: Path) -> Frame:
     try:
         content = _content(path)
         return heif_frame(content) if is_heif(content) else raster_frame(content)
-    except Refused as refusal:
+    except UnusablePhoto as refusal:
         problem = str(refusal)
         if path.suffix.lower() in VIDEO_SUFFIXES:
             problem = "is not a photo. Give a video to `edgeface run --source`"
@@ -45,12 +45,12 @@ def read_photo(path: Path) -> Frame:
 
 def _content(path: Path) -> bytes:
     if path.stat().st_size > MAX_FILE_BYTES:
-        raise Refused(f"is larger than {MAX_FILE_BYTES / 1e6:.0f} MB. Export it as JPEG")
+        raise UnusablePhoto(f"is larger than {MAX_FILE_BYTES / 1e6:.0f} MB. Export it as JPEG")
     with path.open("rb") as file:
         content = file.read(MAX_FILE_BYTES)  # a pipe or a device states no size
     for kind, signature in UNSUPPORTED.items():
         if re.match(signature, content, re.DOTALL):
-            raise Refused(f"is in an unsupported format, {kind}. Export it as JPEG")
+            raise UnusablePhoto(f"is in an unsupported format, {kind}. Export it as JPEG")
     if not content:
-        raise Refused("is empty")
+        raise UnusablePhoto("is empty")
     return content

@@ -16,7 +16,13 @@ from PIL.TiffImagePlugin import TiffImageFile
 
 from edgeface.media.frame import Frame
 from edgeface.media.jpeg import jpeg_channels_in_first_scan
-from edgeface.media.limits import MAX_MEGAPIXELS, TOO_MANY_PIXELS, Refused, reduction_for, room_for
+from edgeface.media.limits import (
+    MAX_MEGAPIXELS,
+    TOO_MANY_PIXELS,
+    UnusablePhoto,
+    reduction_for,
+    room_for,
+)
 from edgeface.media.types import Image
 
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP")
@@ -44,9 +50,9 @@ def raster_frame(content: bytes) -> Frame:
     try:
         photo = PIL.Image.open(io.BytesIO(content), formats=FORMATS)
     except PIL.UnidentifiedImageError:
-        raise Refused("is damaged or is not a photo") from None
+        raise UnusablePhoto("is damaged or is not a photo") from None
     except PIL.Image.DecompressionBombError:
-        raise Refused(TOO_MANY_PIXELS) from None
+        raise UnusablePhoto(TOO_MANY_PIXELS) from None
     size, finest = photo.size, reduction_for(photo.size)
     # A search for faces needs half of that, and so does every face that is not small. Only a JPEG
     # is quicker to decode so. If a small face turns up, the JPEG is decoded again.

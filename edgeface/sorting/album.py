@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from edgeface.archives import open_zip
 from edgeface.errors import EdgefaceError
 from edgeface.gallery.extract import is_video
 from edgeface.gallery.folders import CLOUD_SUFFIX, Note, is_litter, is_media
@@ -81,7 +82,10 @@ def _entries(place: Path) -> Iterator[AlbumFile | Note | None]:
 
 def _zipped(path: Path) -> Iterator[AlbumFile | Note | None]:
     try:
-        archive = zipfile.ZipFile(path)
+        archive = open_zip(path, MAX_ENTRIES)
+    except EdgefaceError:
+        yield Note(path, f"has over {MAX_ENTRIES:,} files. Unpack it, and choose a part")
+        return
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         yield Note(path, "is damaged or cut short. Download it again")
         return

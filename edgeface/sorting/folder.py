@@ -21,7 +21,7 @@ from edgeface.sorting.groups import Group, Sorting
 SHEET = "contact-sheet.html"
 
 
-class Section(NamedTuple):
+class SheetPart(NamedTuple):
     folder: str
     group: Group | None
     links: list[str]
@@ -84,11 +84,11 @@ class SortedFolder:
                 return name if group.is_best_match else unnamed_folder(number, name[:50])
         return unnamed_folder(number)
 
-    def _section(self, folder: str, group: Group | None, crops: list[Path]) -> Section:
+    def _section(self, folder: str, group: Group | None, crops: list[Path]) -> SheetPart:
         (self._ready / folder).mkdir(mode=0o700)
         for crop in crops:  # copied, so that a kill here loses nothing
             shutil.copy(crop, self._ready / folder)
-        return Section(folder, group, [quote(os.fsencode(f"{folder}/{c.name}")) for c in crops])
+        return SheetPart(folder, group, [quote(os.fsencode(f"{folder}/{c.name}")) for c in crops])
 
     def _finish(self) -> None:
         """Can be done again after a kill."""

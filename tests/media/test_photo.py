@@ -203,7 +203,7 @@ def test_the_header_decides_whether_a_photo_is_decoded(
     tmp_path, monkeypatch, size, kind, options, verdict
 ):
     def decode(*_):
-        raise limits.Refused("was decoded")
+        raise limits.UnusablePhoto("was decoded")
 
     (tmp_path / "a.jpg").write_bytes(stating(size, kind, **options))
     monkeypatch.setattr(PIL.ImageFile.ImageFile, "load", decode)

@@ -68,3 +68,13 @@ def test_too_many_photos_and_none_are_refused(tmp_path):
     assert len(scan_album([make(tmp_path, "1.jpg", "2.jpg")], max_files=2).files) == 2
     with pytest.raises(EdgefaceError, match="more than the limit of 2 photos"):
         scan_album([make(tmp_path, "3.mp4")], max_files=2)
+
+
+def test_a_zip_of_too_many_files_is_refused_before_its_table_is_read(tmp_path, monkeypatch):
+    with zipfile.ZipFile(path := tmp_path / "export.zip", "w") as archive:
+        for number in range(4):
+            archive.writestr(f"{number}.jpg", "")
+    monkeypatch.setattr("edgeface.sorting.album.MAX_ENTRIES", 3)
+    monkeypatch.delattr(zipfile, "ZipFile")
+    with pytest.raises(EdgefaceError, match="has over 3 files"):
+        scan_album([path])
