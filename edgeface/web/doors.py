@@ -138,5 +138,6 @@ class Health:
         if status.problem or self.door.error:
             return "warn", "Needs attention"
         if status.camera == "standby":
-            return "good", "Waiting for a ring"
+            hears = status.broker == "connected"
+            return ("good", "Waiting for a ring") if hears else ("warn", "Cannot hear the bell")
         return ("good", "Watching") if status.camera == "ok" else ("warn", "Starting")

@@ -13,6 +13,8 @@ LABELS = {  # as on the forms
     "camera.rotation": "Rotation",
     "camera.zone": "Zone",
     "camera.ignore": "Ignored areas",
+    "ring.enabled": "Say who rang",
+    "ring.watch_s": "Seconds to look after a ring",
     "mqtt.url": "Broker address",
     "mqtt.username": "Broker user",
     "mqtt.password": "Broker password",

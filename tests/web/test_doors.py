@@ -79,6 +79,25 @@ def test_the_suggested_substream_is_tried_and_saved_and_no_secret_is_shown(house
     assert "stream2" not in client.read("settings") and "s3cret" not in client.last.text
 
 
+def test_a_doorbell_on_a_battery_is_chosen_with_its_camera_and_then_rests(house):
+    house.move_in().plug_in()
+    house.config.write_text(house.config.read_text().replace(house.source, "/dev/no-camera"))
+    client = house.start_door().start_page()
+    form = {"source": house.source, "rotation": 0, "bell": "battery"}
+    assert "“Seconds to look after a ring”" in client.submit("save-camera", watch_s=0, **form)
+    assert "Saved. The camera works" in client.submit("save-camera", watch_s=30, **form)
+    assert (house.settings.ring.enabled, house.settings.ring.watch_s) == (True, 30)
+    assert house.status().camera == "standby" and "rests until the bell" in client.read("settings")
+    wait_for(lambda: "Waiting for a ring" in client.read())
+    client.submit("save-broker", url="")
+    assert "Cannot hear the bell" in client.read()
+
+    for bell, enabled in {"yes": True, "no": False}.items():
+        assert "camera works" not in client.submit("save-camera", **form | {"bell": bell})
+        assert (house.settings.ring.enabled, house.settings.ring.watch_s) == (enabled, None)
+    wait_for(lambda: house.status().camera == "ok")
+
+
 def test_each_door_has_its_own_picture_zone_and_pause(house):
     house.move_in().plug_in().start_door()
     (back := house.folder / "door-back.yaml").write_text(

@@ -23,6 +23,7 @@ from edgeface.web.routes import Routes
 from edgeface.web.words import label, plain
 
 STEPS = ("weights", "camera", "broker", "visits", "person")
+USUAL_WATCH_S = 20
 
 routes = Routes()
 
@@ -53,13 +54,15 @@ def save_camera(request: PageRequest) -> Onward:
     if suggestion and request["suggested"] and not substream:
         substream = suggestion.address
     typed = {"source": source, "camera.substream": substream}
-    changes = _changed(door, typed | {"camera.rotation": request["rotation"]})
+    changes = _changed(door, typed | {"camera.rotation": request["rotation"]} | _bell(request))
+    if changes and all(key.startswith("ring.") for key in changes):  # which need wake no camera
+        return _saved(request, door.save(changes))
     verdict = _try(door, "try_camera", changes)
     if suggestion and not substream:
         verdict += ". Settings suggests a substream for it, which saves the door much work"
     door.save(changes)
     health = door.wait_for(lambda status: status.camera != "starting")
-    if health.status and health.status.camera not in ("ok", "ended"):
+    if health.status and health.status.camera not in ("ok", "standby", "ended"):
         cause = health.status.camera_error or ""
         raise EdgefaceError(f"The camera passed its test, but the door gets no picture. {cause}")
     return _saved(request, health, verdict)
@@ -150,6 +153,7 @@ def _page(request: PageRequest, template: str, **values: object) -> Response:
         source="" if door.settings.source == NO_CAMERA else shown(door.settings.source),
         substream=shown(door.settings.camera.substream) if door.settings.camera.substream else "",
         suggested=getattr(suggested_substream(door.settings.source), "shown", ""),
+        watch_s=door.settings.ring.watch_s or USUAL_WATCH_S,
         entities=entities,
         has_the_supervisors_broker=_has_the_supervisors_broker(door),
         broker=shown(door.settings.mqtt.url) if door.settings.mqtt.url else "",
@@ -157,6 +161,13 @@ def _page(request: PageRequest, template: str, **values: object) -> Response:
         cameras=sorted(Path("/dev/v4l/by-id").glob("*-index0")),
         **values,
     )
+
+
+def _bell(request: PageRequest) -> dict[str, object]:
+    if not (bell := request["bell"]):
+        return {}
+    watch_s = request["watch-s"] or USUAL_WATCH_S if bell == "battery" else None
+    return {"ring.enabled": bell != "no", "ring.watch_s": watch_s}
 
 
 def _has_the_supervisors_broker(door: DoorClient) -> bool:

@@ -184,6 +184,22 @@ class AsAnApp:
         wait_for(lambda: self._state("sensor.front_door_camera") == "ok", 90, 1)
         self._visit(self.front, "front_door")
 
+    def a_doorbell_on_a_battery_is_watched_only_after_a_ring(self):
+        self._press("Settings")
+        self.panel.get_by_label("Look only after a ring").check()
+        self.panel.get_by_label("Seconds to look").fill("10")
+        self._press("Test and save camera")
+        self._sees("rests until the bell rings", "battery")
+        self.front.show(porch())
+        time.sleep(5)
+        assert self._state("sensor.front_door_camera") == "standby"
+        rang_s, press = time.monotonic(), {"entity_id": "button.front_door_ring"}
+        self._core("POST", "services/button/press", json=press).raise_for_status()
+        [rang] = wait_for(lambda: [e for e in self.heard.json("event") if "people" in e], 20, 0.1)
+        print(f"The ring was answered after {time.monotonic() - rang_s:.1f} s.")
+        assert rang["people"] == ["cy"], rang
+        wait_for(lambda: self._state("sensor.front_door_camera") == "standby", 20, 1)
+
     def a_removed_door_leaves_home_assistant(self):
         self._press("Settings")
         self.panel.get_by_role("link", name="Back", exact=True).click()
@@ -221,10 +237,12 @@ class AsAnApp:
         tab.goto(f"{url}/profile")
         return tab
 
-    def _state(self, entity):
+    def _core(self, method, path, **options):
         headers = {"Authorization": f"Bearer {self._logins['owner']['access_token']}"}
-        answer = requests.get(f"{CORE}/api/states/{entity}", headers=headers)
-        return answer.json().get("state")
+        return requests.request(method, f"{CORE}/api/{path}", headers=headers, **options)
+
+    def _state(self, entity):
+        return self._core("GET", f"states/{entity}").json().get("state")
 
     def _visit(self, camera, door, meanwhile=lambda: None):
         camera.show(porch())
