@@ -19,6 +19,8 @@ from lab.checks.guest.by_terminal import ByTerminal
 from lab.checks.guest.machine import ACCELERATORS, booted
 from lab.checks.guest.wheels import PYTHONS, pack_wheels
 
+STORIES = {"terminal": ByTerminal, "page": ByPage}
+
 
 def steps_of(story):
     """In the order in which they are written, since each builds on the one before."""
@@ -41,6 +43,7 @@ def main():
     parser.add_argument("suite", choices=PYTHONS)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--accelerator", choices=ACCELERATORS, default="tcg")
+    parser.add_argument("--only", choices=STORIES)
     arguments = parser.parse_args()
     image = arguments.folder.resolve() / arguments.suite
     if not (image / "disk").exists():
@@ -50,7 +53,8 @@ def main():
     with tempfile.TemporaryDirectory() as laptop, booted(image, arguments.accelerator) as guest:
         board = Board(guest, Path(laptop))
         board.prepare()
-        steps = steps_of(ByTerminal(board)) + steps_of(ByPage(board))
+        names = [arguments.only] if arguments.only else STORIES
+        steps = [step for name in names for step in steps_of(STORIES[name](board))]
         for step in steps:
             take(step, guest)
     print(f"{len(steps)} passed, 0 failed")

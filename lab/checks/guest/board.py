@@ -118,7 +118,7 @@ class Board:
 
     def forget_libraries(self):
         """From here on, the installer must fetch and unpack every one itself."""
-        self.look("rm /usr/local/lib/python3*/dist-packages")
+        self.look("rm -f /usr/local/lib/python3*/dist-packages")
 
     def install(self, options="", version="current", succeeds=True):
         code, said = self.guest.attempt(f"cd {version} && sudo scripts/install {options}")

@@ -32,6 +32,7 @@ class ByPage:
         folder = f"/etc/systemd/system/{UNIT}.service.d"
         hub = f"[Service]\nEnvironment=HF_ENDPOINT={STAND_INS}\n"
         self.run(f"sudo mkdir {folder} && sudo tee {folder}/hub.conf", stdin=hub.encode())
+        self.board.forget_libraries()
         said = self.board.install("--web")
         self.board.installed_mb()
         self.board.assert_numpy_suits_picamera2()
@@ -81,14 +82,14 @@ class ByPage:
         self.board.await_status(source="0", camera="ok")
         wait_for("a picture", lambda: self.page.get("picture").content.startswith(b"\xff\xd8"))
 
-    def the_page_restores_its_backup(self):
+    def the_page_restores_its_backup_and_keeps_the_working_camera(self):
         backup, model = self.page.get("backup").content, self.board.status("model")
         self._save("camera", source=f"{STAND_INS}/stream", rotation=0)
-        self.board.await_status(source=STAND_INS)
+        self._save("visits", keep="no")
         self.board.look(f"rm -r {MODEL} /var/lib/edgeface/gallery")
         self._expect("It is whole", self.page.submit("check-backup", {"archive": backup}))
         self._expect("Restored the settings", self.page.press("Restore"))
-        self.board.await_status(source="0", model=model, model_error=None, broker="connected")
+        self.board.await_status(source=STAND_INS, model=model, model_error=None, broker="connected")
         self._expect("3 photos", self.page.read("people"))
         self.board.assert_private()
 
