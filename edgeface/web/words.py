@@ -9,9 +9,12 @@ from edgeface.settings.schema import Settings
 LABELS = {  # as on the forms
     "source": "Camera address",
     "device": "This door\u2019s name",
+    "camera.substream": "Substream address",
     "camera.rotation": "Rotation",
     "camera.zone": "Zone",
     "camera.ignore": "Ignored areas",
+    "ring.enabled": "Say who rang",
+    "ring.watch_s": "Seconds to look after a ring",
     "mqtt.url": "Broker address",
     "mqtt.username": "Broker user",
     "mqtt.password": "Broker password",

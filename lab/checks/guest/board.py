@@ -118,13 +118,18 @@ class Board:
 
     def forget_libraries(self):
         """From here on, the installer must fetch and unpack every one itself."""
-        self.look("rm /usr/local/lib/python3*/dist-packages")
+        self.look("rm -f /usr/local/lib/python3*/dist-packages")
 
     def install(self, options="", version="current", succeeds=True):
         code, said = self.guest.attempt(f"cd {version} && sudo scripts/install {options}")
         print(said, flush=True)
         assert (code == 0) == succeeds
         return said
+
+    def installed_mb(self):
+        size_mb = int(self.look("du -sB 1000000 /opt/edgeface/venv/").split()[0])
+        print(f"The installed program has {size_mb} MB.")
+        return size_mb
 
     def on_laptop(self, *command, succeeds=True, version="current"):
         environment = {
