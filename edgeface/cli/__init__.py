@@ -1,5 +1,7 @@
 """The `edgeface` command. Each subcommand imports what it needs only when it runs."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -71,6 +73,7 @@ def main() -> None:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # it would read every package's metadata
+    atexit.register(gc.freeze)  # a last search for garbage would take a tenth of a short command
     try:
         app(prog_name="edgeface")
     except (EdgefaceError, OSError) as error:

@@ -17,7 +17,8 @@ import numpy as np
 
 import edgeface
 from edgeface.files import remove_stale_drafts, write_private
-from edgeface.gallery.extract import Shot, Sighting, is_video, shots_in
+from edgeface.gallery.extract import Shot, Sighting, shots_in
+from edgeface.media.kinds import is_video
 from edgeface.model.pipeline import Pipeline
 from edgeface.model.weights import cache_folder
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePath
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -12,9 +12,8 @@ from edgeface.gallery.augment import jittered
 from edgeface.gallery.copies import fingerprint
 from edgeface.gallery.parallel import end_if_stopped, working_on
 from edgeface.media.frame import DamagedFrame, Frame
-from edgeface.media.photo import read_photo
+from edgeface.media.kinds import is_video
 from edgeface.media.types import Array, Box
-from edgeface.media.video import VIDEO_SUFFIXES, read_video
 from edgeface.model.pipeline import Pipeline
 from edgeface.model.upright import SURELY_UPRIGHT, confidence, find_upright
 from edgeface.vision.face import Face
@@ -88,14 +87,15 @@ def shots_in(
     return shots[present[0] : present[-1] + 1]
 
 
-def is_video(path: PurePath) -> bool:
-    return path.suffix.lower() in VIDEO_SUFFIXES
-
-
 def pictures(path: Path, step_s: float = VIDEO_STEP_S) -> Iterator[Frame]:
+    """Each decoder is slow to load, so none is loaded before a file needs it."""
     if not is_video(path):
+        from edgeface.media.photo import read_photo
+
         yield read_photo(path)
         return
+    from edgeface.media.video import read_video
+
     due_s = 0.0
     for frame in read_video(path, MAX_VIDEO_S):
         end_if_stopped()

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from edgeface.errors import EdgefaceError
-from edgeface.media.photo import PHOTO_SUFFIXES
-from edgeface.media.video import VIDEO_SUFFIXES
+from edgeface.media.kinds import is_photo, is_video
 from edgeface.model.person import STRANGERS_FOLDER, Person, person_named
 
 MAX_MEMBERS = 500
@@ -97,7 +96,7 @@ def _remedy(gallery: Gallery) -> str:
 
 
 def is_media(path: Path) -> bool:
-    return path.suffix.lower() in PHOTO_SUFFIXES | VIDEO_SUFFIXES
+    return is_photo(path) or is_video(path)
 
 
 def _entries(folder: Path) -> list[Path]:
@@ -114,9 +113,9 @@ def _recordings(folder: Path, gallery: Gallery) -> list[Recording]:
     found = {path: tuple(_files(path, gallery)) for path in _entries(folder)}
     found = {path: files for path, files in found.items() if files}
     # A Live Photo is saved as a photo and a video of the same moment, under the same name.
-    stills = {path.stem: path for path in found if path.suffix.lower() in PHOTO_SUFFIXES}
+    stills = {path.stem: path for path in found if is_photo(path)}
     for path in list(found):
-        if path.suffix.lower() in VIDEO_SUFFIXES and path.stem in stills:
+        if is_video(path) and path.stem in stills:
             found[stills[path.stem]] += found.pop(path)
     return [Recording(path, files) for path, files in found.items()]
 

@@ -13,7 +13,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TypeVar
 
-from edgeface.media.video import VIDEO_SUFFIXES
+from edgeface.media.kinds import is_video
 from edgeface.model.pipeline import Pipeline
 
 MAX_THREADS = 4  # as many as a Pi has cores. Each takes 30 to 40 MB, and all must fit in 400
@@ -63,7 +63,7 @@ def working_on(file: Path, pipeline: Pipeline) -> Iterator[None]:
     """Wait until the networks are loaded, and until there is memory for a video."""
     with _loading:  # or each thread would load its own
         _ = pipeline.detector, pipeline.extractor
-    with _videos if file.suffix.lower() in VIDEO_SUFFIXES else nullcontext():
+    with _videos if is_video(file) else nullcontext():
         end_if_stopped()
         yield
 

@@ -1,6 +1,5 @@
 """HEIC and AVIF photos. FFmpeg decodes one tile at a time, and each is reduced at once."""
 
-import re
 from collections.abc import Iterator
 from typing import cast
 
@@ -19,10 +18,6 @@ ALPHA = (b"urn:mpeg:hevc:2015:auxid:1\0", b"urn:mpeg:mpegB:cicp:systems:auxiliar
 MAX_TILES = 5000
 PADDING_PX = 128  # by which a coded picture may exceed its stated size
 GREY = 128
-
-
-def is_heif(content: bytes) -> bool:
-    return bool(re.match(rb"(?s)....ftyp(hei[cxms]|hev[cx]|mif[12]|msf1|avi[fs])", content))
 
 
 def heif_frame(content: bytes) -> Frame:
@@ -89,9 +84,7 @@ def _layout(item: Item) -> tuple[list[Item], int]:
         if not rows * columns == len(tiles) <= MAX_TILES:
             raise ValueError("the grid and its tiles disagree")
     if tiles[0].kind not in CODECS:
-        raise UnusablePhoto(
-            "is damaged, or is an unsupported kind of HEIF. Export it as JPEG"
-        )
+        raise UnusablePhoto("is damaged, or is an unsupported kind of HEIF. Export it as JPEG")
     return tiles, columns
 
 

@@ -5,15 +5,11 @@ from pathlib import Path
 
 from edgeface.errors import EdgefaceError
 from edgeface.media.frame import Frame
-from edgeface.media.heif import heif_frame, is_heif
+from edgeface.media.kinds import is_video
 from edgeface.media.limits import MAX_FILE_BYTES, UnusablePhoto
 from edgeface.media.raster import raster_frame
-from edgeface.media.video import VIDEO_SUFFIXES
 
-PHOTO_SUFFIXES = {
-    *(".avif", ".bmp", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".jpeg", ".jpg", ".mpo"),
-    *(".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"),
-}
+HEIF = rb"(?s)....ftyp(hei[cxms]|hev[cx]|mif[12]|msf1|avi[fs])"
 # Whole photos that no decoder here reads, by their first bytes.
 UNSUPPORTED = {
     "JPEG XL": rb"\xff\x0a|\0\0\0\x0cJXL ",
@@ -29,10 +25,14 @@ def read_photo(path: Path) -> Frame:
     """The photo upright. The frame has the photo's full size, even when fewer pixels are kept."""
     try:
         content = _content(path)
-        return heif_frame(content) if is_heif(content) else raster_frame(content)
+        if re.match(HEIF, content):
+            from edgeface.media.heif import heif_frame  # FFmpeg is slow to load
+
+            return heif_frame(content)
+        return raster_frame(content)
     except UnusablePhoto as refusal:
         problem = str(refusal)
-        if path.suffix.lower() in VIDEO_SUFFIXES:
+        if is_video(path):
             problem = "is not a photo. Give a video to `edgeface run --source`"
     except FileNotFoundError:
         problem = "does not exist"

@@ -14,10 +14,6 @@ from edgeface.media.decoder import MAX_PIXELS, Coded, Decoder, Packet, with_squa
 from edgeface.media.frame import Frame
 from edgeface.media.jpeg import jpeg_pixel_aspect, jpeg_size
 
-VIDEO_SUFFIXES = {
-    *(".3gp", ".avi", ".gif", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg"),
-    *(".mts", ".ts", ".webm", ".wmv"),
-}
 MAX_UNREADABLE = 1000  # packets in a row, before the rest is given up
 MAX_REORDERED = 16  # frames
 MAX_STEP_S = 10.0  # in formats whose clock may jump, such as MPEG-TS, a longer step is a jump

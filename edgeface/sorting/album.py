@@ -9,8 +9,8 @@ from pathlib import Path
 
 from edgeface.archives import open_zip
 from edgeface.errors import EdgefaceError
-from edgeface.gallery.extract import is_video
 from edgeface.gallery.folders import CLOUD_SUFFIX, Note, is_litter, is_media
+from edgeface.media.kinds import is_video
 
 MAX_FILES = 20_000
 MAX_ENTRIES = 200_000  # with sidecars, folders and all else

@@ -22,12 +22,13 @@ import numpy as np
 from edgeface.errors import EdgefaceError
 from edgeface.gallery.cache import Digests
 from edgeface.gallery.copies import fingerprint
-from edgeface.gallery.extract import faces_in_file, is_surely_a_face, is_video
+from edgeface.gallery.extract import faces_in_file, is_surely_a_face
 from edgeface.gallery.folders import Note
 from edgeface.gallery.grouping import group_rows
 from edgeface.gallery.parallel import in_parallel, working_on
 from edgeface.gallery.reader import why_unread
 from edgeface.media.frame import Frame
+from edgeface.media.kinds import is_video
 from edgeface.media.types import Array, Box
 from edgeface.media.video import open_video
 from edgeface.model.pipeline import MAX_FACES_IN_PHOTO, PHOTO_SEARCH_PX, Pipeline

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from edgeface.errors import EdgefaceError
 from edgeface.media.frame import Frame
+from edgeface.media.kinds import is_photo
 from edgeface.sources.settings import CameraSettings
 from edgeface.sources.source import Flow, Source, as_mounted
 
@@ -131,9 +132,9 @@ class RecordedSource(Source):
 
 
 def _folder(folder: Path, fps: float) -> Generator[Frame, None, None]:
-    from edgeface.media.photo import PHOTO_SUFFIXES, read_photo  # Pillow is slow to load
+    from edgeface.media.photo import read_photo  # Pillow is slow to load
 
-    names = [file.name for file in folder.iterdir() if file.suffix.lower() in PHOTO_SUFFIXES]
+    names = [file.name for file in folder.iterdir() if is_photo(file)]
     names = sorted((name for name in names if not name.startswith(".")), key=_counting_order)
     for number, name in enumerate(names):
         try:
