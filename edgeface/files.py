@@ -4,7 +4,7 @@ import fcntl
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -12,12 +12,39 @@ from typing import BinaryIO
 from edgeface.errors import EdgefaceError
 
 HEAD_BYTES = 4096  # a file's mark lies within these
+FEW_FILES = 10  # for more, waiting for all of the disk is quicker than waiting for each
 DRAFT = ".edgeface-"  # hidden, so that training passes over it
 
 
 def write_private(path: Path, content: bytes) -> None:
     with replacing(path) as file:
         file.write(content)
+
+
+def write_all_private(contents: Mapping[Path, bytes]) -> None:
+    """With one wait for the disk, if they are many. The caller has the folders to itself."""
+    if len(contents) <= FEW_FILES:
+        for path, content in contents.items():
+            write_private(path, content)
+        return
+    drafts = {path: path.with_name(f"{DRAFT}{path.name}") for path in contents}
+    try:
+        for path, draft in drafts.items():
+            draft.unlink(missing_ok=True)
+            with create_private(draft) as file:
+                file.write(contents[path])
+        os.sync()
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except BaseException:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+        raise
+
+
+def create_private(path: Path | str) -> BinaryIO:
+    """A new file, which only its owner can read."""
+    return os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb")
 
 
 @contextmanager

@@ -2,11 +2,12 @@
 
 import logging
 import math
+import os
 import sqlite3
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from edgeface.files import remove_stale_drafts, write_private
+from edgeface.files import remove_stale_drafts, write_all_private
 from edgeface.history import stored
 from edgeface.history.clock import Moment
 from edgeface.history.stored import StoredVisit
@@ -80,10 +81,13 @@ class Session:
             self.db.executemany("UPDATE visits SET record = NULL WHERE folder = ?", zip(names))
             self.db.execute("UPDATE state SET stamp = NULL")
             self.db.commit()
+        records = {}
         for name in names:
             if visit := self._read(name):
                 amended = StoredVisit.model_validate(dict(visit) | changes)
-                write_private(self.folder / name / stored.RECORD, amended.record())
+                records[self.folder / name / stored.RECORD] = amended.record()
+        write_all_private(records)
+        for name in names:
             self._relist(name)
         return len(names)
 
@@ -137,7 +141,8 @@ class Session:
         return visit and visit.model_copy(update={"crops": len(stored.crop_files(place))})
 
     def _list(self, place: Path, visit: StoredVisit) -> None:
-        blocks = 1 + sum(-(-file.lstat().st_size // BLOCK_BYTES) for file in place.iterdir())
+        sizes = [file.stat(follow_symlinks=False).st_size for file in [*os.scandir(place)]]
+        blocks = 1 + sum(-(-size // BLOCK_BYTES) for size in sizes)
         row = _columns(visit) | {
             "folder": place.name,
             "stored_s": visit.time.timestamp() if visit.time_is_sure else UNDATED,

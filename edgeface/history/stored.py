@@ -18,6 +18,7 @@ from pydantic import (
     ValidationError,
 )
 
+from edgeface.files import create_private
 from edgeface.history.clock import utc_text
 from edgeface.model.person import Outcome
 
@@ -77,20 +78,21 @@ def write_visit(
 ) -> None:
     """Create `folder` whole or not at all, readable by its owner only."""
     draft = _draft(folder)
-    shutil.rmtree(draft, ignore_errors=True)
+    if draft.exists():
+        shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(mode=0o700)
     files = {f"{rank}.jpg": jpeg for rank, jpeg in enumerate(jpegs, 1)}
     try:
         for name, content in (files | {RECORD: visit.record()}).items():
-            (draft / name).touch(mode=0o600)
-            with (draft / name).open("wb") as file:
+            with create_private(f"{draft}/{name}") as file:
                 file.write(content)
                 if durable:
                     file.flush()
                     os.fsync(file.fileno())
         draft.rename(folder)
-    finally:
+    except BaseException:
         shutil.rmtree(draft, ignore_errors=True)
+        raise
 
 
 def delete_visit(folder: Path) -> None:
@@ -130,7 +132,12 @@ def load_visit(folder: Path) -> tuple[StoredVisit, list[bytes]] | None:
 
 def crop_files(folder: Path) -> list[Path]:
     """Best first."""
-    return sorted(folder.glob("[!.]*.jpg"), key=lambda crop: crop.name.zfill(8))
+    try:
+        names = os.listdir(folder)  # noqa: PTH208 (a glob takes four times as long)
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return []
+    crops = (name for name in names if name.endswith(".jpg") and name[0] != ".")
+    return [folder / name for name in sorted(crops, key=lambda name: name.zfill(8))]
 
 
 def visit_names(store: Path) -> set[str]:

@@ -72,9 +72,9 @@ def shows(model: Model, person: Person, features: bytes | None) -> bool:
     vector = np.frombuffer(features or b"", "<f2").astype(np.float32)
     if not model.recipe.scale or len(vector) != model.recipe.embedder.length:
         return False
-    row, scores, crowding = model.people.index(person), model.scores(vector), model.crowding(vector)
+    row, scores = model.people.index(person), model.scores(vector)
     is_closest = scores[: len(model.people)].argmax() == row
-    return bool(is_closest and scores[row] >= model.plain_thresholds(crowding)[row])
+    return bool(is_closest and scores[row] >= model.plain_thresholds(model.crowding(vector))[row])
 
 
 def _remove_member(draft: Draft, member: Member) -> None:

@@ -1,11 +1,12 @@
 """One page that shows the pulled visits. HTML, so that it can never be trained on as a photo."""
 
+import os
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from edgeface.files import check_own, write_private
+from edgeface.files import DRAFT, check_own, write_private
 from edgeface.history.stored import RECORD, StoredVisit, crop_files, read_visit
 from edgeface.pages import render
 
@@ -27,10 +28,12 @@ def write_contact_sheet(folder: Path) -> Path:
     """It links to the crops and holds none, so deleting a visit's folder deletes its faces."""
     check_contact_sheet(folder)
     figures = []
-    for place in (record.parent for record in folder.rglob(RECORD)):
-        if visit := read_visit(place):
-            links = [quote(bytes(crop.relative_to(folder))) for crop in crop_files(place)]
-            figures.append(Figure(visit, place.relative_to(folder), links))
+    for path, inner, files in os.walk(folder):
+        inner[:] = [name for name in inner if not name.startswith(DRAFT)]
+        if RECORD in files and (visit := read_visit(place := Path(path))):
+            within = place.relative_to(folder)
+            links = [quote(os.fsencode(f"{within}/{crop.name}")) for crop in crop_files(place)]
+            figures.append(Figure(visit, within, links))
     figures.sort(key=lambda each: (each.visit.name or "", -each.visit.time.timestamp()))
     by_outcome, groups = defaultdict(list), defaultdict(list)
     for figure in figures:

@@ -1,5 +1,6 @@
 """The laptop's end: the same request to each door in turn, and one result for each."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -8,8 +9,8 @@ from pathlib import Path
 from slugify import slugify
 
 from edgeface.errors import EdgefaceError
+from edgeface.files import draft_folder, remove_stale_drafts
 from edgeface.history.stored import StoredVisit, read_visit, write_visit
-from edgeface.model.file import load_model
 from edgeface.remote.messages import MayRemove, Request
 from edgeface.remote.ssh import NeedsConsent, Ssh
 
@@ -44,6 +45,8 @@ def sync(
     """
     data = b""
     if model is not None:
+        from edgeface.model.file import load_model  # OpenCV is slow to load, and `pull` needs none
+
         load_model(model)  # a damaged file fails here, before any door is touched
         data = model.read_bytes()
     request = Request(
@@ -79,17 +82,25 @@ def pull(hosts: Iterable[str], ssh: Ssh, folder: Path) -> Iterator[HostResult]:
 
 def _pull_from(host: str, ssh: Ssh, folder: Path) -> str:
     known = frozenset((folder / LEDGER).read_text().split())
-    outcomes: Counter[str] = Counter()
-    for reply in ssh.ask(host, Request(action="pull", known_visits=known)):
-        if reply.visit is not None:
-            place = _place(folder, host, reply.visit)
-            place.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not place.exists():
-                write_visit(place, reply.visit, reply.jpegs)
-            with (folder / LEDGER).open("a") as ledger:
-                print(reply.visit.id, file=ledger)
-            outcomes[reply.visit.outcome] += 1
+    arrived: list[tuple[Path, StoredVisit]] = []
+    remove_stale_drafts(folder)
+    with draft_folder(folder) as draft, (folder / LEDGER).open("a", buffering=1) as ledger:
+        try:
+            for reply in ssh.ask(host, Request(action="pull", known_visits=known)):
+                if reply.visit is not None:
+                    staged = draft / str(len(arrived))
+                    write_visit(staged, reply.visit, reply.jpegs, durable=False)
+                    arrived.append((staged, reply.visit))
+        finally:
+            if arrived:
+                os.sync()  # once, since waiting for each file takes several times as long
+            for staged, visit in arrived:
+                if not (place := _place(folder, host, visit)).exists():
+                    place.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                    staged.rename(place)
+                print(visit.id, file=ledger)
     _gather_visitors(folder / "stranger")
+    outcomes = Counter(visit.outcome for _, visit in arrived)
     counts = ", ".join(f"{count} {outcome}" for outcome, count in sorted(outcomes.items()))
     return f"New visits: {counts or 'none'}. {reply.text}".strip()
 
