@@ -36,6 +36,7 @@ def parse_arguments() -> argparse.Namespace:
     add("scenarios", nargs="*", metavar="SCENARIO", help=f"{', '.join(NAMES)}; default: all")
     add("--peers", nargs="*", choices=PEER_NAMES, default=list(PEER_NAMES), help="default: both")
     add("--dlib-python", metavar="FILE", help="a Python with face_recognition and OpenCV")
+    add("--release", metavar="FILE", help="another version's edgeface, for the scenario commands")
     add("--clip", type=Path, metavar="FILE", help="a recording from your door")
     add("--gallery", type=Path, metavar="FOLDER", help="the people in it")
     add("--truth", type=Path, metavar="FILE", help='JSON: [{"person", "start_s", "end_s"}, ...]')
@@ -43,7 +44,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--seconds", type=float, help="use only the start of the clip")
     add("--repeats", type=int, default=1, help="run edgeface this often and take the median")
     add("--training-scale", type=float, default=1, metavar="N", help="times the usual photos")
-    add("--stored-visits", type=int, default=100_000, metavar="N", help="for the scenario history")
+    add("--stored-visits", type=int, default=100_000, metavar="N", help="commands takes a fifth")
     add("--work", type=Path, default=cache_folder() / "benchmark", help="default: %(default)s")
     arguments = parser.parse_args()
     if unknown := set(arguments.scenarios) - set(NAMES):
@@ -93,7 +94,7 @@ def main() -> None:
     peers = {peer: pythons[peer] for peer in arguments.peers if pythons[peer]}
     material = choose_material(arguments)
     scenarios = Scenarios(material, peers, max(1, arguments.repeats), arguments.training_scale)
-    scenarios.stored_visits = arguments.stored_visits
+    scenarios.stored_visits, scenarios.release = arguments.stored_visits, arguments.release
     scenarios.report.notes.append(describe(material))
     if "dlib" in arguments.peers and "dlib" not in peers:
         scenarios.report.notes.append("face_recognition was skipped: no --dlib-python was given.")

@@ -65,9 +65,7 @@ def _measure_changes(
     report: Report, client: Client, config: Path, page: psutil.Process, members: int
 ) -> None:
     """The page and `edgeface people` take turns. Both answer once the door has the change."""
-    photos = [config.with_name(f"{number}.jpg") for number in range(5)]
-    for photo, face in zip(photos, _faces(HOUSEHOLDS[-1]), strict=False):
-        photo.write_bytes(_phone_photo(face))
+    photos = sorted(kept(config.with_name("newcomer"), write_newcomer).iterdir())
     files = [("photos", (photo.name, photo.read_bytes())) for photo in photos]
     changes = {  # the screen, its button and fields, the command, and the target
         "adding five phone photos": (
@@ -155,7 +153,7 @@ def _fetch(client: Client, screen: str) -> None:
     client.get(screen).raise_for_status()
 
 
-def _faces(person: int) -> list[Image.Image]:
+def faces(person: int) -> list[Image.Image]:
     """Of LFW's regulars, or else of ORL's forty."""
     if not scenes.WITH_LFW:
         return [Image.fromarray(orl_photo(person + 1, photo)) for photo in PHOTOS]
@@ -163,11 +161,21 @@ def _faces(person: int) -> list[Image.Image]:
     return [Image.open(file) for file in sorted(folder.iterdir())]
 
 
-def _train(members: int, folder: Path) -> None:
+def write_gallery(members: int, folder: Path) -> None:
     for person in range(members):
-        (own := folder / f"gallery/Person {person}").mkdir(parents=True)
-        for number, face in enumerate(_faces(person)):
+        (own := folder / f"member-{person}").mkdir(parents=True)
+        for number, face in enumerate(faces(person)):
             face.save(own / f"{number}.png")
+
+
+def write_newcomer(folder: Path) -> None:
+    folder.mkdir()
+    for number, face in enumerate(faces(HOUSEHOLDS[-1])[:5]):
+        (folder / f"{number}.jpg").write_bytes(_phone_photo(face))
+
+
+def _train(members: int, folder: Path) -> None:
+    write_gallery(members, folder / "gallery")
     command = [needs.EDGEFACE, "train", folder / "gallery", "-o", folder / "model.edgeface"]
     subprocess.run(command, check=True, capture_output=True)
 

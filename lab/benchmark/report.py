@@ -1,5 +1,6 @@
 """The figures, as Markdown."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from lab.benchmark.runs import Run
@@ -18,7 +19,7 @@ class Report:
     notes: list[str] = field(default_factory=list)
     _targets: list[Row] = field(default_factory=list)
     _runs: list[Row] = field(default_factory=list)
-    _stages: list[str] = field(default_factory=list)
+    _tables: list[str] = field(default_factory=list)
 
     def target(
         self,
@@ -45,7 +46,10 @@ class Report:
             (stage, f"{cpu_s:.2f} s", f"{cpu_s / run.cpu_s:.0%}", str(calls or "-"))
             for stage, (cpu_s, calls) in sorted(stages.items(), key=lambda item: -item[1][0])
         ]
-        self._stages += [f"## Stages: {what}", table(("Stage", "CPU", "Share", "Calls"), rows)]
+        self.table(f"Stages: {what}", ("Stage", "CPU", "Share", "Calls"), rows)
+
+    def table(self, title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+        self._tables += [f"## {title}", table(header, rows)]
 
     def __str__(self) -> str:
         parts = ["# edgeface benchmark", *self.notes]
@@ -53,4 +57,4 @@ class Report:
             parts += ["## Targets", table(("Figure", "Measured", "Target", "Met"), self._targets)]
         if self._runs:
             parts += ["## Runs", table(RUN_COLUMNS, self._runs), LEGEND]
-        return "\n\n".join(parts + self._stages)
+        return "\n\n".join(parts + self._tables)

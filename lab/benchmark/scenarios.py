@@ -10,7 +10,7 @@ from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
 
-from lab.benchmark import history, household, page, substream
+from lab.benchmark import commands, history, page, substream
 from lab.benchmark.doorbell import GRAINS_PX, too_fast
 from lab.benchmark.material import Material, write_heap, write_paper_gallery, write_phone_gallery
 from lab.benchmark.report import Report
@@ -30,6 +30,7 @@ class Scenarios:
     repeats: int
     training_scale: float
     stored_visits: int = 100_000
+    release: str | None = None  # its `edgeface` command
     report: Report = field(default_factory=Report)
 
     def __post_init__(self) -> None:
@@ -127,7 +128,7 @@ class Scenarios:
         ours = "env", f"XDG_CACHE_HOME={empty_cache.absolute()}", EDGEFACE
         train = *ours, "train", gallery, "-o", work / "phone.edgeface", "--recipe", "sface"
         script = sys.executable, HERE / "peers.py", "usual"
-        commands = {
+        timed = {
             "the usual script": (*script, "train", gallery, work / "phone.npz"),
             "the usual script, on one thread": (*script, "enroll", gallery, work / "phone.npz"),
             "edgeface train": train,
@@ -137,18 +138,19 @@ class Scenarios:
         rounds = []
         for _ in range(self.repeats):
             shutil.rmtree(empty_cache, ignore_errors=True)
-            rounds.append([_elapsed(*command) for command in commands.values()])
+            rounds.append([_elapsed(*command) for command in timed.values()])
         elapsed_s = {}
-        for name, runs in zip(commands, zip(*rounds, strict=True), strict=True):
+        for name, runs in zip(timed, zip(*rounds, strict=True), strict=True):
             elapsed_s[name], median = sorted(runs, key=lambda each: each[0])[len(runs) // 2]
             self.report.run(scene, name, median, ("-", "-", "-"))
             self.report.target(f"{scene}: elapsed time of {name}", elapsed_s[name], " s")
-        for name, goal in zip(commands, (3, None), strict=False):
+        for name, goal in zip(timed, (3, None), strict=False):
             ratio = elapsed_s[name] / elapsed_s["edgeface train"]
             self.report.target(f"{scene}: {name}, over edgeface train", ratio, at_least=goal)
 
-    def edits(self) -> None:
-        household.measure(self.report, self.material.work, self.repeats)
+    def commands(self) -> None:
+        visits = self.stored_visits // 5
+        commands.measure(self.report, self.material, visits, self.release, self.repeats)
 
     def sorting(self) -> None:
         work, runs = self.material.work, []

@@ -14,7 +14,7 @@ from lab.rig.mosquitto import wait_for
 
 
 class Running:
-    def __init__(self, folder, *arguments, service=True, env=None):
+    def __init__(self, folder, *arguments, service=True, env=None, program=needs.EDGEFACE):
         self.notifications = []
         self._folder = folder
         self._out, self._err = folder / "stdout", folder / "stderr"
@@ -25,7 +25,8 @@ class Running:
         env = os.environ | {"RUNTIME_DIRECTORY": str(folder)} | (env or {})
         env |= {"NOTIFY_SOCKET": f"@{name}"} if service else {}
         with self._out.open("w") as out, self._err.open("w") as err:
-            command = [needs.EDGEFACE, "run", *map(str, arguments), *["--wait"] * service]
+            waits = service and program == needs.EDGEFACE  # 0.1.0 has no such flag
+            command = [program, "run", *map(str, arguments), *["--wait"] * waits]
             self.process = subprocess.Popen(command, stdout=out, stderr=err, env=env)
 
     @property
