@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 import pkgutil
 import re
 import subprocess
@@ -127,3 +128,18 @@ def test_the_door_loads_neither_training_nor_evaluation_nor_scikit_learn(househo
     assert first_event["person"] == "ada"
     assert "edgeface.mqtt.publisher" in modules
     assert [name for name in modules if re.match(NOT_AT_THE_DOOR, name)] == []
+
+
+def test_commands_that_read_no_picture_load_no_decoder(household, tmp_path):
+    (tmp_path / "config.yaml").write_text("model: model.edgeface")
+    train = "train", household.gallery, "-o", "model.edgeface"
+    env = os.environ | {"EDGEFACE_WEIGHTS": str(household.weights), "XDG_CACHE_HOME": str(tmp_path)}
+
+    def decoders(*words):
+        command = [sys.executable, "-c", LIST_MODULES_AT_EXIT, *words]
+        output = subprocess.check_output(command, cwd=tmp_path, env=env, timeout=300)
+        return {"av", "PIL"} & {*json.loads(output.splitlines()[-1])}
+
+    assert decoders(*train) == {"PIL"}
+    assert decoders(*train) == set()
+    assert decoders("people", "rename", "Ada", "Adele", "--config", "config.yaml") == set()

@@ -25,7 +25,7 @@ from edgeface.files import (
 from edgeface.history.history import History
 from edgeface.history.stored import StoredVisit
 from edgeface.household.edits import EVERY_DOUBT, Effects
-from edgeface.household.erasing import shows
+from edgeface.household.erasing import showing
 from edgeface.household.journal import make_folders
 from edgeface.household.photos import folders_in, free_name, person_of
 from edgeface.household.removals import read_removals
@@ -73,7 +73,7 @@ class People:
         """Whether it shows somebody who has been removed, whatever it was called then."""
         model, left_out = self._model, self._effects.left_out
         return any(removal.has(visit.id) for removal in self._removals) or any(
-            model and shows(model, each, visit.features) for each in left_out
+            model and showing(model, each, [(visit.id, visit.features)]) for each in left_out
         )
 
 
@@ -158,7 +158,9 @@ def _is_there(staged: Path, place: Path) -> bool:
 
 
 def _visits(door: DoorPlan, people: People) -> Iterator[tuple[StoredVisit, list[bytes]]]:
-    for visit, jpegs in door.saved.visits():
+    folder = door.settings.visits_folder
+    missing = [name for name in door.saved.visit_names if not (folder / name).exists()]
+    for visit, jpegs in door.saved.visits(missing):
         if people.is_erased(visit):
             continue
         if not visit.person:

@@ -5,7 +5,7 @@ import re
 import tempfile
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -112,7 +112,7 @@ class SavedDoor:
         if not self.settings(Path()) and self.name:
             raise ValueError(f"{self.name!a} has no settings")
         Removals.model_validate_json(self._removals())
-        for _ in self.visits():
+        for _ in self.visits(self.visit_names):
             pass
         for entry in self.gallery.values():
             with entries.open(entry) as file:  # its checksum is compared at its end
@@ -142,9 +142,9 @@ class SavedDoor:
                 raise EdgefaceError(str(error).replace(f"{scratch}/", "The backup's ")) from None
         return Settings.model_validate(_moved(values, scratch, str(folder.absolute())))
 
-    def visits(self) -> Iterator[tuple[StoredVisit, list[bytes]]]:
-        for name, size_bytes in sorted(self.visit_sizes().items()):
-            if size_bytes > layout.MAX_VISIT_BYTES:
+    def visits(self, names: Iterable[str]) -> Iterator[tuple[StoredVisit, list[bytes]]]:
+        for name in sorted(names):
+            if sum(entry.file_size for entry in self.visit_names[name]) > layout.MAX_VISIT_BYTES:
                 raise ValueError(f"{name} is too large")
             record = _read(self.entries, self.files[f"{layout.VISITS}/{name}/{RECORD}"])
             crops = [entry for entry in self.visit_names[name] if entry.filename.endswith(".jpg")]

@@ -7,14 +7,13 @@ from itertools import groupby
 
 from slugify import slugify
 
-from edgeface.door.events import Outcome
 from edgeface.errors import EdgefaceError
 from edgeface.history.clock import utc_text
 from edgeface.history.drift import Drift
 from edgeface.history.gaps import Gap
 from edgeface.history.history import History, Selection
 from edgeface.history.stored import StoredVisit, Visitor
-from edgeface.model.person import Person
+from edgeface.model.person import Outcome, Person
 
 OUTCOMES: dict[str, Outcome] = {"stranger": "stranger", "strangers": "stranger", "unsure": "unsure"}
 

@@ -1,5 +1,6 @@
 """Removing somebody from all that edgeface keeps on the board, and deleting visits."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -67,14 +68,20 @@ def _former_members(draft: Draft) -> list[Member]:
     return [old for old, new in zip(Members(previous).people, now, strict=True) if new is None]
 
 
-def shows(model: Model, person: Person, features: bytes | None) -> bool:
-    """Whether a stranger's stored features would earn this person's name."""
-    vector = np.frombuffer(features or b"", "<f2").astype(np.float32)
-    if not model.recipe.scale or len(vector) != model.recipe.embedder.length:
-        return False
-    row, scores = model.people.index(person), model.scores(vector)
-    is_closest = scores[: len(model.people)].argmax() == row
-    return bool(is_closest and scores[row] >= model.plain_thresholds(model.crowding(vector))[row])
+def showing(model: Model, person: Person, faces: Iterable[tuple[str, bytes | None]]) -> list[str]:
+    """Of strangers' stored features by their visits' ids, those that would earn this name."""
+    length = model.recipe.embedder.length
+    usable = {key: face for key, face in faces if face and len(face) == 2 * length}
+    if not (model.recipe.scale and usable):
+        return []
+    vectors = np.frombuffer(b"".join(usable.values()), "<f2").reshape(-1, length).astype(np.float32)
+    row, ids = model.people.index(person), list(usable)
+    scores = model.scorer.scores(vectors)[:, : len(model.people)]
+    return [
+        ids[each]
+        for each in np.flatnonzero(scores.argmax(axis=1) == row)
+        if scores[each, row] >= model.plain_thresholds(model.crowding(vectors[each]))[row]
+    ]
 
 
 def _remove_member(draft: Draft, member: Member) -> None:
@@ -123,8 +130,8 @@ def _erase_stored(
             ids.add(each)
     steps.other_folders = [folder for each in layout.neighbours for folder in each.visits]
     for folder in {*layout.visits, *steps.other_folders} if model else ():
-        faces = History(folder).stranger_features()
-        as_strangers += [key for key, face in faces if model and shows(model, person, face)]
+        assert model
+        as_strangers += showing(model, person, History(folder).stranger_features())
     _delete_visits(draft, as_strangers)
     for gallery in (layout.gallery, *layout.older_galleries):
         for named, folder in folders_in(gallery).items():

@@ -1,16 +1,19 @@
 """The index follows the folders, whatever happens to either."""
 
+import errno
 import json
 import shutil
 import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from datetime import timedelta
 from random import Random
 
 import pytest
 
+from edgeface import files
 from edgeface.history import index
 from edgeface.history.history import History, Selection
 from edgeface.model.person import Person
@@ -71,6 +74,29 @@ def test_visits_of_the_first_release_are_taken_in_unchanged(tmp_path):
     door.clock.run(12)
     door.restart()
     assert door.kept() == []
+
+
+@pytest.mark.parametrize("is_full", [False, True])
+def test_many_records_are_on_the_disk_before_any_replaces_its_old_one(door, monkeypatch, is_full):
+    ids, names_then = [f"many-{number}" for number in range(files.FEW_FILES + 1)], []
+    for each in ids:
+        door.visit(id=each)
+
+    def names():
+        return {json.loads(path.read_text())["name"] for path in door.folder.glob("*many*/.v*")}
+
+    def sync():
+        names_then.append(names())
+        if is_full:
+            raise OSError(errno.ENOSPC, "full")
+
+    monkeypatch.setattr("os.sync", sync)
+    with pytest.raises(index.CannotWrite) if is_full else nullcontext():
+        door.history.correct(ids, Person("ben", "Ben"))
+    assert names_then == [{None}] and names() == {None if is_full else "Ben"}
+    assert {door.history.visit(each).name for each in ids} == names()
+    assert not list(door.folder.glob(f"*/{files.DRAFT}*"))
+    assert {path.stat().st_mode & 0o77 for path in door.folder.glob("*many*/*")} == {0}
 
 
 def test_a_power_cut_at_any_step_leaves_whole_visits_and_a_true_index(door, tmp_path):
