@@ -119,14 +119,10 @@ class Door:
         yield "identify, the gallery", run("identify", model, *photos)
         yield "sort", run("sort", "gallery", "-o", "sorted")
         yield "model show", run("model", "show", model)
-        one_frame, clip = self._material.clip("one-frame"), self._material.clip("door")
+        one_frame = self._material.clip("one-frame")
         yield "run, one frame", run("run", "--model", model, "--source", one_frame.absolute())
         views = min(self._material.gallery.absolute().iterdir())
         yield "enroll", run("enroll", "enrolled", "New", "--source", views)
-        yield (
-            "doctor",
-            run("doctor", *self._at_the_door, "--source", clip.absolute(), or_fails=True),
-        )
 
     def _visits(self) -> Timed:
         run, door = self._run, self._at_the_door
@@ -134,6 +130,8 @@ class Door:
         yield "visits, the latest 50", run("visits", *door, "--limit", 50)
         yield "visits --day", run("visits", *door, "--day", date.today() - timedelta(1))
         yield "visits --json, all", run("visits", *door, "--json")
+        clip = self._material.clip("door").absolute()
+        yield "doctor", run("doctor", *door, "--source", clip, or_fails=True)
         yield "backup", run("backup", "backup.zip", *door)
         yield "restore --check", run("restore", "backup.zip", "--check")
         (self._folder / "new").mkdir()

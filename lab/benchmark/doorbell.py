@@ -44,10 +44,10 @@ class Camera(NamedTuple):
         spans_s = 4, 8, self.arrival_s + VISIT_S
         return [math.ceil(span_s / self.key_s) * self.key_s for span_s in spans_s]
 
-    def substream(self, kbit_per_s: int) -> "Camera":
-        rate = (
-            VARIABLE if self.encoding == VARIABLE else CONSTANT.format(kbit_per_s, 2 * kbit_per_s)
-        )
+    def substream(self, kbit_per_s: int | None) -> "Camera":
+        rate = VARIABLE
+        if kbit_per_s and self.encoding != VARIABLE:
+            rate = CONSTANT.format(kbit_per_s, 2 * kbit_per_s)
         return self._replace(encoding=f"{rate} -vf scale=640:480")
 
 

@@ -52,13 +52,12 @@ class Bench(NamedTuple):
         self._row(title, "with the substream", ours[0], decoding, camera, WITH_VISIT)
         self._row(title, "without it", ours[1], decoding, camera, WITHOUT_SUBSTREAM)
 
-    def empty(self, title: str, camera: Camera, kbit_per_s: int) -> None:
+    def empty(self, title: str, camera: Camera, kbit_per_s: int | None) -> None:
         main, small = self._clips(camera, kbit_per_s, with_visit=False)
         decoding, ours = self.in_turns([*DECODING, "all", main], self._watch(main, small))
         self.report.run(title, "merely decoding", decoding, ("-", "-", "-"))
-        self._row(
-            title, f"with a substream of {kbit_per_s} kbit/s", ours, decoding, camera, WHEN_EMPTY
-        )
+        rate = f"{kbit_per_s} kbit/s" if kbit_per_s else "variable rate"
+        self._row(title, f"with a substream of {rate}", ours, decoding, camera, WHEN_EMPTY)
 
     def over_rtsp(self, title: str, camera: Camera, with_visit: bool) -> None:
         """All watch the same two minutes at once, so their events' times can be compared."""
@@ -110,7 +109,7 @@ class Bench(NamedTuple):
             what, 100 * ours.cpu_s / decoding.cpu_s, "%", at_most=goal and 100 * goal
         )
 
-    def _clips(self, camera: Camera, kbit_per_s: int, with_visit: bool) -> list[Path]:
+    def _clips(self, camera: Camera, kbit_per_s: int | None, with_visit: bool) -> list[Path]:
         folder, clips = self.material.clip("one-frame").parent, []
         for each in (camera, camera.substream(kbit_per_s)):
             name = "".join(c for c in "_".join(map(str, each)) if c.isalnum() or c == "_")
@@ -138,7 +137,8 @@ def measure(
     for title, camera in EMPTY.items():
         bench.empty(f"empty, {title}", camera, KBIT_PER_S)
     usual = EMPTY["key frames every 5 s"]
-    bench.empty("empty, key frames every 5 s", usual, RICH_KBIT_PER_S)
+    for kbit_per_s in (RICH_KBIT_PER_S, None):
+        bench.empty("empty, key frames every 5 s", usual, kbit_per_s)
     if shutil.which("mediamtx"):
         bench.over_rtsp("RTSP, one visit", ONE_VISIT["constant rate"], with_visit=True)
         bench.over_rtsp("RTSP, empty", usual, with_visit=False)
