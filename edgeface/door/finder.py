@@ -1,5 +1,6 @@
 """Where the faces are, for as little work as possible."""
 
+from edgeface.door.movement import Ration, WatchedArea
 from edgeface.door.track import MAX_FACES, Track
 from edgeface.media.frame import Frame
 from edgeface.media.types import Box
@@ -13,6 +14,7 @@ Zone = tuple[float, float, float, float]  # left, top, right, bottom, as fractio
 
 BUSY_SEARCH_S = 0.5  # for newcomers, while every known face is being followed
 SWEEP_S = 10.0  # a search even though nothing moves, in case the last one missed somebody
+USUAL_SEARCH_S, USUAL_TILE_SEARCH_S = 1.25, 5.0  # while only leaves or rain seem to move
 ZONE_MARGIN = 0.1  # of the zone's size; a face on its edge must still be seen whole
 TILES_PER_LOOK = 4  # when everything moves they take turns, so that no single look takes long
 CLEAR_FACE = 0.8  # in confidence; a closer look then settles which way up it is
@@ -23,8 +25,8 @@ class FaceFinder:
     def __init__(self, zone: Zone) -> None:
         self._zone = zone
         self._search: Search | None = None
-        self._turned_due_s = float("-inf")
-        # The latest look in which something moved, and where. It may be somebody with no face.
+        self._turned_searches = Ration(TURNED_SEARCH_S, TURNED_BURST)
+        # The latest look in which something unusual moved, and where. It may be somebody with no face.
         self.moved_s, self.moved_part = float("-inf"), Box(0, 0, 0, 0)
 
     def faces(self, frame: Frame, detector: Detector, tracks: list[Track]) -> list[Face]:
@@ -35,12 +37,12 @@ class FaceFinder:
             self._search = Search(area)
         all_followed = bool(tracks) and len(followed) == len(tracks)
         due = not all_followed or frame.time_s - self._search.searched_s >= BUSY_SEARCH_S
-        found = self._search.faces(frame, detector, all_followed) if due else []
-        if self._search.changed_s == frame.time_s:
-            self.moved_s, self.moved_part = frame.time_s, self._search.changed_part
-        # Of faces on their side, the usual search finds only a third.
-        if self._search.changed_s == frame.time_s and all(each.face.turn for each in tracks):
-            found = self._turned_faces(frame, detector, area, followed + found) + found
+        found = self._search.faces(frame, detector, all_followed, bool(tracks)) if due else []
+        if due and (part := self._search.watched.unusual_part):
+            self.moved_s, self.moved_part = frame.time_s, part
+            # Of faces on their side, the usual search finds only a third.
+            if all(each.face.turn for each in tracks):
+                found = self._turned_faces(frame, detector, area, followed + found) + found
         zone = self._area(frame, 0)
         faces = [face for face in distinct(followed + found) if zone.contains(*face.box.centre)]
         return sorted(faces, key=lambda face: -face.box.side)[:MAX_FACES]
@@ -48,14 +50,14 @@ class FaceFinder:
     def _turned_faces(
         self, frame: Frame, detector: Detector, area: Box, known: list[Face]
     ) -> list[Face]:
-        """For movement with no upright face. Trees move all day, so the search is rationed."""
+        """For movement with no upright face. Cars pass all day, so the search is rationed."""
         upright = any(not face.turn and face.confidence >= CLEAR_FACE for face in known)
-        if upright or frame.time_s < self._turned_due_s or not isinstance(detector, YuNet):
+        ration = self._turned_searches
+        if upright or not ration.allows(frame.time_s) or not isinstance(detector, YuNet):
             return []
-        faces = detector.search_turned(frame, area)
-        rested_s = frame.time_s - TURNED_BURST * TURNED_SEARCH_S
-        self._turned_due_s = rested_s if faces else max(self._turned_due_s, rested_s)
-        self._turned_due_s += TURNED_SEARCH_S
+        if faces := detector.search_turned(frame, area):
+            ration.refill()
+        ration.spend(frame.time_s)
         return faces
 
     def _area(self, frame: Frame, margin: float) -> Box:
@@ -71,63 +73,61 @@ class Search:
 
     def __init__(self, area: Box) -> None:
         self.area = area
-        self.searched_s = self.changed_s = self._whole_s = float("-inf")
-        self._gate = MotionGate(area)
+        self.searched_s = self._whole_s = float("-inf")
+        self.watched = WatchedArea(MotionGate(area), USUAL_SEARCH_S)
         self._tiles = [WatchedTile(tile) for tile in tiles_of(area)]
 
-    @property
-    def changed_part(self) -> Box:
-        return self._gate.changed_part
-
-    def faces(self, frame: Frame, detector: Detector, newcomers_only: bool) -> list[Face]:
+    def faces(
+        self, frame: Frame, detector: Detector, newcomers_only: bool, occupied: bool = False
+    ) -> list[Face]:
         """A newcomer can only be where the picture has changed."""
-        is_first = self.searched_s == float("-inf")
-        tiles = self._tiles if is_first else self._most_urgent(frame)
+        is_first, watched = self.searched_s == float("-inf"), self.watched
+        tiles = self._tiles if is_first else self._most_urgent(frame, occupied)
         # Tiles first: the smaller pictures are then made from theirs, and not decoded again.
         small = [face for tile in tiles for face in tile.search(frame, detector)]
         large = []
         sweep_is_due = frame.time_s - self._whole_s >= SWEEP_S
-        if not is_first and self._gate.change(frame):
-            self.changed_s = frame.time_s
-        if sweep_is_due or self.changed_s == frame.time_s:
+        if not is_first:
+            watched.look(frame, occupied)
+        if sweep_is_due or watched.change:
             if newcomers_only and not sweep_is_due:
-                large = search_around(frame, detector, self.area, self._gate.changed_part)
+                large = search_around(frame, detector, self.area, watched.gate.changed_part)
             else:
                 large = search_whole(frame, detector, self.area)
                 self._whole_s = frame.time_s
-            self._gate.remember(frame)
+            watched.searched(frame)
             self.searched_s = frame.time_s
         elif tiles:
             self.searched_s = frame.time_s
         return large + small
 
-    def _most_urgent(self, frame: Frame) -> list["WatchedTile"]:
-        urgency = {tile: tile.urgency(frame) for tile in self._tiles}
+    def _most_urgent(self, frame: Frame, occupied: bool) -> list["WatchedTile"]:
+        urgency = {tile: tile.urgency(frame, occupied) for tile in self._tiles}
         waiting = sorted(filter(urgency.get, urgency), key=lambda tile: -urgency[tile])
         return waiting[:TILES_PER_LOOK]
 
 
 class WatchedTile:
     def __init__(self, tile: Tile) -> None:
-        self._tile, self._gate = tile, FineGate(tile.core)
-        self._searched_s: float | None = None
-        self._whole_s = float("-inf")
+        self._tile, self._watched = tile, WatchedArea(FineGate(tile.core), USUAL_TILE_SEARCH_S)
+        self._searched_s, self._whole_s = 0.0, float("-inf")
         self._owed_a_sweep = False  # nobody can have come to a tile that has not changed
 
-    def urgency(self, frame: Frame) -> float:
+    def urgency(self, frame: Frame, occupied: bool) -> float:
         """Grows with the change, but faster with the wait, so that no tile waits long."""
-        waited_s = frame.time_s - (self._searched_s or 0.0)
-        change = self._gate.change(frame) or (self._owed_a_sweep and waited_s >= SWEEP_S)
+        waited_s = frame.time_s - self._searched_s
+        self._watched.look(frame, occupied)
+        change = self._watched.change or (self._owed_a_sweep and waited_s >= SWEEP_S)
         return change**0.25 * waited_s
 
     def search(self, frame: Frame, detector: Detector) -> list[Face]:
         """Only around the change, which is often just a printed clock, but whole now and then."""
-        changed = self._searched_s is not None and bool(self._gate.change(frame))
+        changed = bool(self._watched.change)
         if changed and frame.time_s - self._whole_s < SWEEP_S:
-            faces = self._tile.search_around(frame, detector, self._gate.changed_part)
+            faces = self._tile.search_around(frame, detector, self._watched.gate.changed_part)
         else:
             faces, self._whole_s = self._tile.search(frame, detector), frame.time_s
         self._owed_a_sweep = changed
-        self._gate.remember(frame)
+        self._watched.searched(frame)
         self._searched_s = frame.time_s
         return faces

@@ -53,7 +53,7 @@ def edges(grey: Array) -> Array:
     slopes = cv2.merge([cv2.Sobel(shades, -1, 1, 0), cv2.Sobel(shades, -1, 0, 1)])
     strengths = np.maximum(slopes[BELOW_THE_BROWS] @ DIRECTIONS.T, 0)
     cells = cv2.resize(strengths, (CELLS, CELLS), interpolation=cv2.INTER_AREA)
-    return np.append(np.sqrt(cells / (cells.mean() + 1e-3)), 1)
+    return np.append(np.sqrt(cells / (cells.mean() + 1e-3)), np.float32(1))
 
 
 @cache

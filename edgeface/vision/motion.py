@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from edgeface.media.frame import Frame
-from edgeface.media.types import Array, Box
+from edgeface.media.types import Array, Box, Image
 from edgeface.vision.ranks import median, percentile
 
 THUMBNAIL_PX = 64  # at least; this small, sensor noise has mostly averaged out
@@ -24,7 +24,12 @@ class MotionGate:
         self._area = area
         self._reduction = reduction_for(max(area.width, area.height))
         self._searched: Array | None = None
-        self.changed_part = area  # holds all that `change` last found
+        self.changed: Array = np.ones((1, 1), bool)  # the pixels that `change` last found
+        self.changed_part = area  # holds them all
+
+    def thumbnail(self, frame: Frame) -> Image:
+        """In colour."""
+        return _part(frame, self._area, self._reduction)
 
     def remember(self, frame: Frame) -> None:
         self._searched = thumbnail(frame, self._area, self._reduction)
@@ -35,13 +40,15 @@ class MotionGate:
         if then is None or then.shape != now.shape:
             self.changed_part = self._area
             return now.size
-        changed = self._beyond_noise(difference(then, now))
-        x, y, width, height = (
-            self._reduction * n for n in cv2.boundingRect(changed.view(np.uint8))
-        )
-        self.changed_part = Box(self._area.x + x, self._area.y + y, width, height)
-        count = int(np.count_nonzero(changed))
+        self.changed = self._beyond_noise(difference(then, now))
+        self.changed_part = self.around(self.changed)
+        count = int(np.count_nonzero(self.changed))
         return count if count >= MIN_PIXELS else 0
+
+    def around(self, pixels: Array) -> Box:
+        """The part of the picture that holds these pixels of the thumbnail."""
+        x, y, width, height = (self._reduction * n for n in cv2.boundingRect(pixels.view(np.uint8)))
+        return Box(self._area.x + x, self._area.y + y, width, height)
 
     def _beyond_noise(self, change: Array) -> Array:
         limit = max(MIN_CHANGE, NOISE_MULTIPLE * median(change[::3, ::3]))
@@ -65,11 +72,14 @@ def reduction_for(longest_px: float) -> int:
 
 
 def thumbnail(frame: Frame, area: Box, reduction: int) -> Array:
+    return cv2.cvtColor(_part(frame, area, reduction), cv2.COLOR_BGR2GRAY).astype(np.float32)
+
+
+def _part(frame: Frame, area: Box, reduction: int) -> Image:
     image = frame.image(reduction)
     x, y, width, height = (int(value / reduction) for value in area)
     x, y = min(x, image.shape[1] - 1), min(y, image.shape[0] - 1)
-    part = image[y : y + height + 1, x : x + width + 1]
-    return cv2.cvtColor(part, cv2.COLOR_BGR2GRAY).astype(np.float32)
+    return image[y : y + height + 1, x : x + width + 1]
 
 
 def difference(then: Array, now: Array) -> Array:

@@ -24,6 +24,7 @@ from edgeface.media.video import read_video
 from lab.benchmark import doorbell
 from lab.benchmark.runs import Record
 from lab.files import kept
+from lab.weather import WEATHERS
 
 ORL_CLIP_S = 120
 RECORDINGS = 4  # of each member, in the paper
@@ -52,7 +53,7 @@ class Material:
         return len(times_s), (len(times_s) - 1) / (times_s[-1] - times_s[0]), size
 
     def truth(self, scene: str) -> list[Record] | None:
-        if scene == "moving" or scene.endswith("empty"):
+        if scene in ("moving", "weather") or scene.endswith("empty"):
             return []
         if not self.truth_file:
             return None
@@ -81,7 +82,8 @@ class Material:
             "door": self._images,
             "one-frame": lambda: islice(self._images(), 1),
             "empty": lambda: through_a_sensor(repeat(self._background(), count), fps),
-            "moving": lambda: through_a_sensor(self._windy(), fps),
+            "moving": lambda: self._in_weather("shadows of leaves"),
+            "weather": lambda: self._in_weather("hedge and rain"),
             "640x480": lambda: through_a_sensor(map(_fitted, self._images(), repeat((640, 480)))),
             "1080p": lambda: through_a_sensor(map(_fitted, self._images(), repeat((1920, 1080)))),
         }[scene]
@@ -115,15 +117,9 @@ class Material:
         spread = islice(read_video(self.original), 0, None, max(1, self.shape[0] // 15))
         return np.median([frame.image() for frame in islice(spread, 15)], axis=0).astype(np.uint8)
 
-    def _windy(self) -> Iterator[Image]:
-        """The shadows of leaves, swaying over the whole picture."""
+    def _in_weather(self, name: str) -> Iterator[Image]:
         background, (count, fps, _) = self._background(), self.shape
-        height, width = background.shape[:2]
-        leaves = np.random.default_rng(0).choice(np.array([170, 255], np.uint8), (18, 24))
-        light = cv2.resize(cv2.merge([leaves] * 3), (width, height), interpolation=cv2.INTER_CUBIC)
-        for time_s in np.arange(count) / fps:
-            shift = round(height / 20 * np.sin(2.3 * time_s)), round(width / 20 * np.cos(time_s))
-            yield cv2.multiply(background, np.roll(light, shift, axis=(0, 1)), scale=1 / 255)
+        return through_a_sensor((WEATHERS[name](background, n / fps) for n in range(count)), fps)
 
     def _first_member(self) -> Record:
         return next(visit for visit in self.truth("door") or [] if visit["person"])

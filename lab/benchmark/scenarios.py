@@ -38,8 +38,8 @@ class Scenarios:
         self._train = cache(self._train)
 
     def door(self) -> None:
-        ours = self._against_peers("door", "Door clip", at_least=20)
-        self.report.target("Peak memory, sface", ours.peak_mb, " MB", at_most=170)
+        ours = self._against_peers("door", "Door clip", at_least=30)
+        self.report.target("Peak memory, sface", ours.peak_mb, " MB", at_most=150)
         in_unit = run("env", *_unit_environment(), EDGEFACE, *self._watch("door", "sface", None))
         self._record("door", f"edgeface sface, {IN_UNIT}", in_unit)
 
@@ -56,6 +56,9 @@ class Scenarios:
 
     def moving(self) -> None:
         self._against_peers("moving", "A scene that never stops moving")
+
+    def weather(self) -> None:
+        self._against_peers("weather", "An empty porch with a hedge and rain", at_least=20)
 
     def h264(self) -> None:
         if shutil.which("ffmpeg"):
