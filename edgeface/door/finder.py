@@ -13,6 +13,7 @@ from edgeface.vision.yunet import YuNet
 Zone = tuple[float, float, float, float]  # left, top, right, bottom, as fractions of the picture
 
 BUSY_SEARCH_S = 0.5  # for newcomers, while every known face is being followed
+LOST_S = 0.6  # missed for this long, a face can only come back where the picture changes
 SWEEP_S = 10.0  # a search even though nothing moves, in case the last one missed somebody
 USUAL_SEARCH_S, USUAL_TILE_SEARCH_S = 1.25, 5.0  # while only leaves or rain seem to move
 ZONE_MARGIN = 0.1  # of the zone's size; a face on its edge must still be seen whole
@@ -25,19 +26,24 @@ class FaceFinder:
     def __init__(self, zone: Zone) -> None:
         self._zone = zone
         self._search: Search | None = None
+        self._looked_s = float("-inf")
         self._turned_searches = Ration(TURNED_SEARCH_S, TURNED_BURST)
-        # The latest look in which something unusual moved, and where. It may be somebody with no face.
+        # The latest look with unusual movement, and where. It may be somebody who shows no face.
         self.moved_s, self.moved_part = float("-inf"), Box(0, 0, 0, 0)
 
     def faces(self, frame: Frame, detector: Detector, tracks: list[Track]) -> list[Face]:
         """Follow the known faces in small windows, and search the zone only where it changed."""
-        followed = [face for track in tracks if (face := detector.follow(frame, track.face))]
+        lost = [track for track in tracks if self._looked_s - track.seen_s >= LOST_S]
+        self._looked_s = frame.time_s
+        followed = _follow(frame, detector, [track for track in tracks if track not in lost])
         area = self._area(frame, ZONE_MARGIN)
         if self._search is None or self._search.area != area:
             self._search = Search(area)
         all_followed = bool(tracks) and len(followed) == len(tracks)
         due = not all_followed or frame.time_s - self._search.searched_s >= BUSY_SEARCH_S
         found = self._search.faces(frame, detector, all_followed, bool(tracks)) if due else []
+        if self._search.searched_s == frame.time_s:
+            followed += _follow(frame, detector, lost)
         if due and (part := self._search.watched.unusual_part):
             self.moved_s, self.moved_part = frame.time_s, part
             # Of faces on their side, the usual search finds only a third.
@@ -66,6 +72,10 @@ class FaceFinder:
         left, right = max(0, left - across) * width, min(1, right + across) * width
         top, bottom = max(0, top - down) * height, min(1, bottom + down) * height
         return Box(left, top, right - left, bottom - top)
+
+
+def _follow(frame: Frame, detector: Detector, tracks: list[Track]) -> list[Face]:
+    return [face for track in tracks if (face := detector.follow(frame, track.face))]
 
 
 class Search:

@@ -1,6 +1,7 @@
 """Pictures that hang in view: faces whose pixels never change, or come back just as they were."""
 
 from dataclasses import dataclass
+from functools import cache, partial
 
 from edgeface.media.frame import Frame
 from edgeface.media.types import Array, Box
@@ -14,6 +15,7 @@ SUSPECT_S = 3.0
 REMEMBER_S = 120.0  # after it was last seen
 MAX_SPOTS = 64
 SAME_PLACE = 0.3  # of the face's size
+SAME_SQUARE = 0.15  # this near, the pixels that were just compared also serve for the next look
 MIN_UNCHANGED = 0.35  # of a picture that somebody is passing in front of
 MAX_SHIFT_PX, MAX_SHIFT = 0.3, 0.002  # the larger counts; the second is of the face's size
 
@@ -29,8 +31,8 @@ class Spot:
     settled: bool = False
     is_scenery: bool = False
 
-    def is_at(self, box: Box) -> bool:
-        reach = SAME_PLACE * self.square.side
+    def is_at(self, box: Box, within: float = SAME_PLACE) -> bool:
+        reach = within * self.square.side
         return distance(box, self.square) <= reach and abs(box.side - self.square.side) <= reach
 
     @property
@@ -70,8 +72,11 @@ class Scenery:
 
     def _is_scenery(self, box: Box, frame: Frame) -> bool:
         now_s, known, found = frame.time_s, False, False
+        square, detail_of = box.square(1), cache(partial(detail, frame))
         for spot in [spot for spot in self._spots if spot.is_at(box)]:
-            unchanged, shift = compare(spot.pixels, detail(frame, spot.square))
+            unchanged, shift = compare(spot.pixels, detail_of(spot.square))
+            if spot.is_at(box, SAME_SQUARE):
+                square = spot.square
             moved = shift > max(MAX_SHIFT, MAX_SHIFT_PX / spot.square.side)
             # Once a picture is known, a slammed door may shake the camera a little.
             if unchanged < MIN_UNCHANGED or (moved and not spot.is_scenery):
@@ -90,6 +95,5 @@ class Scenery:
                 spot.still_since_s = spot.seen_s = now_s
             known |= spot.is_scenery
         if not found:  # a known picture goes on in this new light
-            square = box.square(1)
-            self._spots.append(Spot(square, detail(frame, square), now_s, now_s, is_scenery=known))
+            self._spots.append(Spot(square, detail_of(square), now_s, now_s, is_scenery=known))
         return known

@@ -24,7 +24,7 @@ def detail(frame: Frame, square: Box) -> Array:
     colour = frame.crop(square, PATCH_PX / square.width)
     grey = cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY).astype(np.float32)
     band = cv2.GaussianBlur(grey, (0, 0), 1) - cv2.GaussianBlur(grey, (0, 0), 3)
-    return band / max(float(band.std()), 0.01)
+    return band / max(float(cv2.meanStdDev(band)[1][0, 0]), 0.01)
 
 
 def compare(before: Array, after: Array) -> Comparison:

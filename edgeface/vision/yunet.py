@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import takewhile
 
 import cv2
@@ -51,15 +51,13 @@ class YuNet:
         """The same face, found anew if its landmarks were put on the wrong way up."""
         if face.confidence >= SURELY_UPRIGHT:
             return face
-
-        def merit(seen: Face) -> float:
-            return seen.confidence + TURNED_LEAD * (seen.turn == face.turn)
-
         step = 180 if face.box.width < NARROW * face.box.height else 90
-        turns = range(face.turn % step, 360, step)
-        tries = (self._look_around(frame, face.box, WAY_UP_PX, turn) for turn in turns)
-        best = max(filter(None, tries), key=merit, default=face)
-        if best.turn == face.turn:
+        look = partial(self._look_around, frame, face.box, WAY_UP_PX)
+        others = (look((face.turn + more) % 360) for more in range(step, 360, step))
+        best = max(filter(None, others), key=lambda each: each.confidence, default=None)
+        if not best or (
+            (same := look(face.turn)) and same.confidence + TURNED_LEAD >= best.confidence
+        ):
             return face
         return max(face, self.refine(frame, best), key=lambda each: each.confidence)
 

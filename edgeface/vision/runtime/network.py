@@ -5,7 +5,6 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from copy import deepcopy
 from functools import cache, reduce
 from typing import IO, Any
 
@@ -14,7 +13,7 @@ import numpy as np
 
 from edgeface.errors import EdgefaceError
 from edgeface.media.types import Array, Image
-from edgeface.vision.runtime.dense import apply_dense
+from edgeface.vision.runtime.dense import apply_dense, detached
 from edgeface.vision.runtime.onnx import Node, read_nodes
 from edgeface.vision.runtime.translate import translate
 
@@ -33,7 +32,7 @@ class Network:
         operators = [node.operator for node in nodes]
         cut = operators.index("Flatten") + 1 if "Flatten" in operators else len(nodes)
         self._input, self._last = nodes[0].inputs[0], nodes[cut - 1].output
-        self._dense = deepcopy(nodes[cut:])  # as views, they would keep the whole file in memory
+        self._dense = list(map(detached, nodes[cut:]))
         self._net = net = ncnn.Net()
         net.opt.num_threads = cv2.getNumThreads()
         # On a Pi 5, ncnn would also sum in half precision, which moves scores by up to 0.05.
