@@ -8,6 +8,7 @@ from edgeface.vision.motion import MIN_PIXELS, MotionGate
 from edgeface.vision.restless import UsualShades
 
 BURST = 10  # searches in a row, so that in a calm scene every change gets one
+CALM_LOOK_S = 10.0  # so that the wind is forgotten once it has dropped
 
 
 class Ration:
@@ -24,7 +25,8 @@ class Ration:
         return now_s >= self._due_s
 
     def spend(self, now_s: float) -> None:
-        self._due_s = max(self._due_s, now_s - self._burst * self._interval_s) + self._interval_s
+        saved_s = (self._burst - 1) * self._interval_s
+        self._due_s = max(self._due_s, now_s - saved_s) + self._interval_s
 
 
 class WatchedArea:
@@ -40,9 +42,7 @@ class WatchedArea:
     def look(self, frame: Frame, occupied: bool) -> None:
         """While the door is `occupied`, every change counts, and none is learnt."""
         self.change, self.unusual_part = self.gate.change(frame), None
-        if not self.change:
-            return
-        if self._usual:
+        if self._usual and (self.change or frame.time_s - self._usual.seen_s >= CALM_LOOK_S):
             thumbnail = self.gate.thumbnail(frame)
             unusual = self._usual.unusual(thumbnail, frame.time_s, not occupied) & self.gate.changed
             if np.count_nonzero(unusual) >= MIN_PIXELS:

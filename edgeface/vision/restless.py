@@ -8,10 +8,10 @@ from edgeface.vision.ranks import median
 
 # Blue, green and red to brightness and two differences of colour, which vary far less in a hedge.
 SHADES = np.array([[0.114, 0.587, 0.299], [0.75, -0.75, 0], [0, -1, 1]], np.float32)
-BLUR_PX = 3  # leaves that sway change single pixels much, but their mean little
-SLACK, SLACK_SHARE = 4, 0.4  # beyond a range, in levels and as a share of its width
+MEDIAN_PX = 3  # leaves and snowflakes change single pixels much, but their median little
+SLACK, SLACK_SHARE = 4, 0.3  # beyond a range, in levels and as a share of its width
 PATCH_PX, PATCH_SHARE = 3, 0.7  # a head fills a patch, while rain and leaves only speckle it
-LEARNT_PER_S = 3.0  # levels; so somebody who stays is unusual for many seconds
+LEARNT_PER_S = 4.0  # levels; so somebody who stays is unusual for many seconds
 LONGEST_STEP_S = 0.5
 FORGET_S = 60.0  # longer than the lull between two gusts
 
@@ -21,7 +21,7 @@ class UsualShades:
 
     def __init__(self, thumbnail: Image, time_s: float) -> None:
         self._low = _shades(thumbnail)
-        self._high, self._learnt_s = self._low.copy(), time_s
+        self._high, self.seen_s = self._low.copy(), time_s
 
     def unusual(self, thumbnail: Image, time_s: float, learn: bool) -> Array:
         """The pixels in and around every patch that has left its range."""
@@ -32,10 +32,10 @@ class UsualShades:
         beyond = cv2.absdiff(shades, nearest) - SLACK_SHARE * (self._high - self._low)
         inside = cv2.inRange(beyond, (-np.inf,) * 3, (SLACK,) * 3)
         patches = cv2.blur(inside, (PATCH_PX,) * 2) < 255 * (1 - PATCH_SHARE)
-        unusual = cv2.dilate(patches.view(np.uint8), None, iterations=2)
+        unusual = cv2.dilate(patches.view(np.uint8), np.ones((PATCH_PX + 2,) * 2, np.uint8))
         if learn:
-            self._learn(shades, nearest, unusual, time_s - self._learnt_s)
-        self._learnt_s = time_s
+            self._learn(shades, nearest, unusual, time_s - self.seen_s)
+        self.seen_s = time_s
         return unusual.view(bool)
 
     def _learn(self, shades: Array, nearest: Array, unusual: Array, waited_s: float) -> None:
@@ -47,4 +47,4 @@ class UsualShades:
 
 
 def _shades(thumbnail: Image) -> Array:
-    return cv2.transform(cv2.blur(thumbnail, (BLUR_PX, BLUR_PX)).astype(np.float32) + 1, SHADES)
+    return cv2.transform(cv2.medianBlur(thumbnail, MEDIAN_PX).astype(np.float32) + 1, SHADES)
