@@ -26,6 +26,10 @@ class BodyFinder:
         self._empty_scenes: deque[Pattern] = deque(maxlen=EMPTY_SCENES)
         self.forget_people()
 
+    @property
+    def sees_somebody(self) -> bool:
+        return any(body.has_come for body in self._bodies)
+
     def forget_people(self) -> None:
         self._bodies: list[Body] = []
         self._unsearched: Box | None = None  # what last moved
@@ -65,7 +69,7 @@ class BodyFinder:
                 self._empty_scenes.append(pattern())
         is_empty = not (faces or self._unsearched or self._has_doubts)
         is_outdated = self._moved_s >= self._noted_s and now_s - self._noted_s >= EMPTY_SCENE_S
-        if is_empty and is_outdated and not any(body.has_come for body in self._bodies):
+        if is_empty and is_outdated and not self.sees_somebody:
             self._empty_scenes.append(pattern())
             self._noted_s = now_s
         return list(self._bodies)

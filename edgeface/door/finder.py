@@ -15,7 +15,7 @@ Zone = tuple[float, float, float, float]  # left, top, right, bottom, as fractio
 BUSY_SEARCH_S = 0.5  # for newcomers, while every known face is being followed
 LOST_S = 0.6  # missed for this long, a face can only come back where the picture changes
 SWEEP_S = 10.0  # a search even though nothing moves, in case the last one missed somebody
-USUAL_SEARCH_S, USUAL_TILE_SEARCH_S = 1.25, 5.0  # while only leaves or rain seem to move
+USUAL_SEARCH_S, USUAL_TILE_SEARCH_S = 2.0, 5.0  # while only leaves or rain seem to move
 ZONE_MARGIN = 0.1  # of the zone's size; a face on its edge must still be seen whole
 TILES_PER_LOOK = 4  # when everything moves they take turns, so that no single look takes long
 CLEAR_FACE = 0.8  # in confidence; a closer look then settles which way up it is
@@ -31,7 +31,9 @@ class FaceFinder:
         # The latest look with unusual movement, and where. It may be somebody who shows no face.
         self.moved_s, self.moved_part = float("-inf"), Box(0, 0, 0, 0)
 
-    def faces(self, frame: Frame, detector: Detector, tracks: list[Track]) -> list[Face]:
+    def faces(
+        self, frame: Frame, detector: Detector, tracks: list[Track], has_body: bool = False
+    ) -> list[Face]:
         """Follow the known faces in small windows, and search the zone only where it changed."""
         lost = [track for track in tracks if self._looked_s - track.seen_s >= LOST_S]
         self._looked_s = frame.time_s
@@ -41,7 +43,8 @@ class FaceFinder:
             self._search = Search(area)
         all_followed = bool(tracks) and len(followed) == len(tracks)
         due = not all_followed or frame.time_s - self._search.searched_s >= BUSY_SEARCH_S
-        found = self._search.faces(frame, detector, all_followed, bool(tracks)) if due else []
+        occupied = has_body or bool(tracks)
+        found = self._search.faces(frame, detector, all_followed, occupied) if due else []
         if self._search.searched_s == frame.time_s:
             followed += _follow(frame, detector, lost)
         if due and (part := self._search.watched.unusual_part):

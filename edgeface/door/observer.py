@@ -72,7 +72,8 @@ class PixelObserver:
         self._pipeline.load()
 
     def faces(self, frame: Frame, tracks: list[Track]) -> list[Face]:
-        faces = self._finder.faces(frame, self._pipeline.detector, tracks)
+        has_body = self._body_finder.sees_somebody
+        faces = self._finder.faces(frame, self._pipeline.detector, tracks, has_body)
         faces = [face for face in faces if not is_ignored(face.box, frame, self._ignore)]
         people = self._scenery.people_among(faces, frame)
         if not people:
