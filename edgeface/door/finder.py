@@ -98,21 +98,25 @@ class Search:
         tiles = self._tiles if is_first else self._most_urgent(frame, occupied)
         # Tiles first: the smaller pictures are then made from theirs, and not decoded again.
         small = [face for tile in tiles for face in tile.search(frame, detector)]
-        large = []
-        sweep_is_due = frame.time_s - self._whole_s >= SWEEP_S
+        # Likewise, a search that is due in any case comes before the look at the thumbnail.
+        is_due = frame.time_s - self._whole_s >= SWEEP_S or watched.is_owed_a_search(frame.time_s)
+        large = self._whole(frame, detector) if is_due else []
         if not is_first:
             watched.look(frame, occupied)
-        if sweep_is_due or watched.change:
-            if newcomers_only and not sweep_is_due:
+        if watched.change and not is_due:
+            if newcomers_only:
                 large = search_around(frame, detector, self.area, watched.gate.changed_part)
             else:
-                large = search_whole(frame, detector, self.area)
-                self._whole_s = frame.time_s
+                large = self._whole(frame, detector)
+        if is_due or watched.change:
             watched.searched(frame)
-            self.searched_s = frame.time_s
-        elif tiles:
+        if is_due or watched.change or tiles:
             self.searched_s = frame.time_s
         return large + small
+
+    def _whole(self, frame: Frame, detector: Detector) -> list[Face]:
+        self._whole_s = frame.time_s
+        return search_whole(frame, detector, self.area)
 
     def _most_urgent(self, frame: Frame, occupied: bool) -> list["WatchedTile"]:
         urgency = {tile: tile.urgency(frame, occupied) for tile in self._tiles}

@@ -7,7 +7,7 @@ from edgeface.media.types import Box
 from edgeface.vision.motion import MIN_PIXELS, MotionGate
 from edgeface.vision.restless import UsualShades
 
-BURST = 10  # searches in a row, so that in a calm scene every change gets one
+BURST = 6  # searches in a row, so that in a calm scene every change gets one
 CALM_LOOK_S = 10.0  # so that the wind is forgotten once it has dropped
 
 
@@ -38,6 +38,11 @@ class WatchedArea:
         self.unusual_part: Box | None = None  # of that change
         self._ration = Ration(usual_search_s, BURST)
         self._usual: UsualShades | None = None
+        self._has_passed_over = False
+
+    def is_owed_a_search(self, now_s: float) -> bool:
+        """For a usual change that had to wait."""
+        return self._has_passed_over and self._ration.allows(now_s)
 
     def look(self, frame: Frame, occupied: bool) -> None:
         """While the door is `occupied`, every change counts, and none is learnt."""
@@ -49,11 +54,12 @@ class WatchedArea:
                 self.unusual_part = self.gate.around(unusual)
         if occupied:
             self._ration.refill()
-        if not (self.unusual_part or self._ration.allows(frame.time_s)):
-            self.change = 0
+        if self.change and not (self.unusual_part or self._ration.allows(frame.time_s)):
+            self.change, self._has_passed_over = 0, True
 
     def searched(self, frame: Frame) -> None:
         self.gate.remember(frame)
+        self._has_passed_over = False
         self._usual = self._usual or UsualShades(self.gate.thumbnail(frame), frame.time_s)
         if self.change and not self.unusual_part:
             self._ration.spend(frame.time_s)

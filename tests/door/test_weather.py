@@ -43,8 +43,8 @@ def test_a_hedge_is_searched_seldom_but_never_left_for_long():
     finder = FaceFinder(WHOLE_PICTURE)
     searches(finder, (windy("hedge and rain at night", look) for look in range(90)))
     looks = [searches(finder, [windy("hedge and rain at night", n)]) for n in range(90, 150)]
-    assert sum(looks) <= 24
-    assert "00000" not in "".join(map(str, looks))
+    assert sum(looks) <= 20
+    assert "0" * 7 not in "".join(map(str, looks))
 
 
 @pytest.mark.parametrize("name", ["hedge and rain", "hedge and rain at night"])

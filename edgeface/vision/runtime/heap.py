@@ -7,7 +7,7 @@ door then grows by 7 MB. The cache can be switched off only before a process sta
 
 import ctypes
 
-SCRAP_SIZES = list(range(24, 265, 16)) * 7  # in bytes. The cache holds seven of each
+SCRAP_SIZES = list(range(24, 137, 16)) * 7  # in bytes. The cache holds seven of each
 
 _malloc = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_size_t)(("PyMem_RawMalloc", ctypes.pythonapi))
 _free = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyMem_RawFree", ctypes.pythonapi))

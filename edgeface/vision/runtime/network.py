@@ -18,8 +18,6 @@ from edgeface.vision.runtime.heap import fill_small_block_cache
 from edgeface.vision.runtime.onnx import Node, read_nodes
 from edgeface.vision.runtime.translate import translate
 
-LARGE_INPUT_PX = 112  # from here a layer's result takes megabytes
-
 
 class Network:
     """Takes a picture's three channels as they are, from 0 to 255. Threads may share it."""
@@ -65,8 +63,7 @@ class Network:
 
         height, width, _ = image.shape
         pixels = np.ascontiguousarray(image)
-        if height * width >= LARGE_INPUT_PX**2:
-            fill_small_block_cache()
+        fill_small_block_cache()
         with self._net.create_extractor() as extractor:
             # To ncnn, naming any one order of colours means leaving the channels as they are.
             planes = ncnn.Mat.from_pixels(pixels, ncnn.Mat.PixelType.PIXEL_BGR, width, height)
