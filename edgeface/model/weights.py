@@ -5,15 +5,16 @@ import tempfile
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from edgeface.errors import EdgefaceError
 from edgeface.files import write_private
 from edgeface.model.manifest import MAX_MODEL_BYTES
-from edgeface.model.pipeline import Pipeline
 from edgeface.model.recipes import Recipe, recipe_named
-from edgeface.vision.networks import Networks
 from edgeface.vision.pinned import BODY_NETWORK, LIVENESS_NETWORKS, NETWORKS, PinnedNetwork
+
+if TYPE_CHECKING:
+    from edgeface.model.pipeline import Pipeline
 
 ANSWER_S = 10
 NO_BODIES = (
@@ -33,6 +34,11 @@ def weights_folder() -> Path:
 def weights_installed() -> bool:
     """Those that sface needs to judge photos."""
     return are_installed(recipe_named("sface").networks)
+
+
+def enough_for_a_door() -> bool:
+    """NanoDet may be missing: GitHub can be out of reach where Hugging Face is not."""
+    return are_installed(NETWORKS.keys() - BODY_NETWORK)
 
 
 def are_installed(names: Iterable[str]) -> bool:
@@ -67,11 +73,14 @@ def with_bodies(recipe: Recipe) -> Recipe:
     return replace(recipe, bodies=recipe.features in NETWORKS)
 
 
-def pipeline_for(recipe: Recipe) -> Pipeline:
+def pipeline_for(recipe: Recipe) -> "Pipeline":
+    from edgeface.model.pipeline import Pipeline  # the page asks for the weights without OpenCV
+    from edgeface.vision.networks import Networks
+
     return Pipeline(recipe, Networks({name: _read(NETWORKS[name]) for name in recipe.networks}))
 
 
-def default_pipeline() -> Pipeline:
+def default_pipeline() -> "Pipeline":
     return pipeline_for(choose_recipe())
 
 

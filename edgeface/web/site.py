@@ -19,6 +19,7 @@ from edgeface.household.expiry import forget_expired
 from edgeface.household.journal import ROLES, make_folders
 from edgeface.household.layout import Layout
 from edgeface.household.roster import Roster, read_roster
+from edgeface.model.weights import enough_for_a_door
 from edgeface.settings.schema import Settings
 from edgeface.web.account import Account
 from edgeface.web.doors import DoorClient
@@ -58,7 +59,6 @@ class Site:
         self.recording: DoorRecording | None = None
         self.heap: Heap | None = None
         self.jobs: dict[str, Job[object]] = {}  # settling, weights and thumbnails
-        self.has_weights: bool | None = None
         self._standby: list[tuple[float, Task]] = []  # at most one
         make_folders(self.layout.page)
         self.drop_uploads()
@@ -102,9 +102,7 @@ class Site:
         self.doors = doors
 
     def weights_are_installed(self) -> bool:
-        if self.has_weights is None:
-            self.has_weights = Task("people").start("has_weights").result(bool)
-        return self.has_weights
+        return enough_for_a_door()
 
     def people_task(self, function: str, **arguments: object) -> Task:
         task = self._take_standby() or Task("people")

@@ -120,3 +120,24 @@ def test_a_script_is_asked_nothing(edgeface, folder, tmp_path):
     done = edgeface("sort", photos, "-o", tmp_path / "out", check=False)
     assert (done.returncode, done.stdout, (tmp_path / "out").exists()) == (1, "", False)
     assert "edgeface weights fetch" in done.stderr
+
+
+def test_without_nanodet_faces_are_recognized_and_the_owner_is_told(hub, fetch, folder):
+    layers = hub.files.pop(address(NETWORKS["nanodet_layers"]))
+    done = fetch(hub.server_port)
+    assert done.returncode == 0 and "shows no face" in done.stderr
+    assert NETWORKS["nanodet_layers"].address in done.stderr
+    assert weights.for_a_door(weights.choose_recipe()).networks[-1] == "minifasnet_v1se"
+    hub.files[address(NETWORKS["nanodet_layers"])] = layers
+    fetch(hub.server_port)
+    assert weights.for_a_door(weights.choose_recipe()).bodies
+
+
+def test_without_a_mirror_nanodet_comes_from_its_own_address(hub, folder, monkeypatch):
+    network = NETWORKS["nanodet_weights"]
+    own = f"http://{HOST}:{hub.server_port}{address(network)}"
+    monkeypatch.setattr(type(network), "address", own)
+    monkeypatch.delenv("HF_ENDPOINT", raising=False)
+    monkeypatch.setenv("no_proxy", HOST)
+    assert network.matches(weights.fetch(network).read_bytes())
+    assert [method for method, _, _ in hub.requests] == ["GET"]

@@ -27,7 +27,7 @@ def new_id(household, board):
 
 
 def names(folder):
-    return sorted(path.name for path in folder.iterdir())
+    return sorted(path.name for path in folder.iterdir() if path.name != "visits")
 
 
 def test_sync_passes_a_dead_host_then_rolls_back_and_erases(household, board, sshd, new_id):

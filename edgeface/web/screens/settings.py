@@ -118,15 +118,9 @@ def save_recognition(request: PageRequest) -> ActionReply:
 @routes.post("fetch-weights")
 def fetch_weights(request: PageRequest) -> Onward:
     site = request.site
-
-    def finish(task: Task) -> None:
-        try:
-            task.result(object)
-        finally:
-            site.has_weights = None
-
     if not site.is_running("weights"):
-        site.jobs["weights"] = Job(site.people_task("use_the_weights"), finish)
+        fetching = site.people_task("use_the_weights")
+        site.jobs["weights"] = Job(fetching, lambda task: task.result(object))
     return request.back()
 
 
