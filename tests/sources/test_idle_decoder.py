@@ -216,20 +216,28 @@ def test_a_damaged_stream_is_named_while_its_frames_go_on(tmp_path):
         assert source.flow.trouble.state == "damaged"
 
 
+def slow_down(monkeypatch, decoder, speed, now_s):
+    """Decoding moves the clock `now_s[0]` on. Returns the times of the packets that it is given."""
+    decode, decoded_s = decoder.decode, []
+
+    def slowly(coded):
+        if coded:
+            now_s[0] += 1 / FPS / speed
+            decoded_s.append(coded.time_s)
+        return decode(coded)
+
+    monkeypatch.setattr(idle_decoder, "monotonic", lambda: now_s[0])
+    monkeypatch.setattr(decoder, "decode", slowly)
+    monkeypatch.setattr(decoder, "use_cores", lambda: False)
+    return decoded_s
+
+
 @pytest.mark.parametrize("speed", [3, 0.8, 0.3])  # of decoding, over that of the camera
 def test_a_slow_board_skips_ahead_and_never_shows_an_old_picture(tmp_path, monkeypatch, speed):
     path, now_s, shown = video(tmp_path, visit_s=(8.3, 16)), [0.0], []
     monkeypatch.setattr(idle_decoder.PacketSizes, "jumps", lambda *_: False)
-    monkeypatch.setattr(idle_decoder, "monotonic", lambda: now_s[0])
     with open_video(path) as opened:
-        decode = opened.decoder.decode
-
-        def slowly(coded):
-            now_s[0] += bool(coded) / FPS / speed
-            return decode(coded)
-
-        monkeypatch.setattr(opened.decoder, "decode", slowly)
-        monkeypatch.setattr(opened.decoder, "use_cores", lambda: False)
+        slow_down(monkeypatch, opened.decoder, speed, now_s)
         player = idle_decoder.IdleDecoder(opened.decoder, CameraSettings(), lambda: now_s[0])
         player.may_idle = True
         for coded in opened.pictures(Stamps(opened)):
