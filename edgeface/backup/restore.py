@@ -23,7 +23,7 @@ from edgeface.files import (
     write_private,
 )
 from edgeface.history.history import History
-from edgeface.history.stored import StoredVisit
+from edgeface.history.stored import StoredVisit, visit_names
 from edgeface.household.edits import EVERY_DOUBT, Effects
 from edgeface.household.erasing import showing
 from edgeface.household.journal import make_folders
@@ -158,8 +158,7 @@ def _is_there(staged: Path, place: Path) -> bool:
 
 
 def _visits(door: DoorPlan, people: People) -> Iterator[tuple[StoredVisit, list[bytes]]]:
-    folder = door.settings.visits_folder
-    missing = [name for name in door.saved.visit_names if not (folder / name).exists()]
+    missing = door.saved.visit_names.keys() - visit_names(door.settings.visits_folder)
     for visit, jpegs in door.saved.visits(missing):
         if people.is_erased(visit):
             continue

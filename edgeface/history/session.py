@@ -53,13 +53,14 @@ class Session:
 
     def add(self, visit: StoredVisit, jpegs: Sequence[bytes], durable: bool = True) -> bool:
         """False if it is there already."""
-        place = self.folder / visit.folder_name
+        place = self.folder / (name := visit.folder_name)
         if place.exists():
             return False
-        visit = visit.model_copy(update={"crops": len(jpegs)})
-        stored.write_visit(place, visit, jpegs, durable)
-        self._unlist(place.name)
-        self._list(place, visit)
+        if visit.crops != len(jpegs):
+            visit = visit.model_copy(update={"crops": len(jpegs)})
+        sizes_bytes = stored.write_visit(place, visit, jpegs, durable)
+        self._unlist(name)
+        self._list(name, visit, sizes_bytes)
         return True
 
     def delete(self, names: Iterable[str], why: str, in_service: bool = False) -> int:
@@ -114,7 +115,8 @@ class Session:
             self._relist(name)
         for name in sorted(found - listed):
             if visit := self._read(name):
-                self._list(self.folder / name, visit)
+                files = [*os.scandir(self.folder / name)]
+                self._list(name, visit, [f.stat(follow_symlinks=False).st_size for f in files])
 
     def finish(self) -> None:
         for visitor in filter(None, self._touched_visitors):
@@ -140,16 +142,16 @@ class Session:
         visit = stored.read_visit(place) or stored.salvage_visit(place)
         return visit and visit.model_copy(update={"crops": len(stored.crop_files(place))})
 
-    def _list(self, place: Path, visit: StoredVisit) -> None:
-        sizes = [file.stat(follow_symlinks=False).st_size for file in [*os.scandir(place)]]
-        blocks = 1 + sum(-(-size // BLOCK_BYTES) for size in sizes)
+    def _list(self, name: str, visit: StoredVisit, sizes_bytes: list[int]) -> None:
+        blocks = 1 + sum(-(-size // BLOCK_BYTES) for size in sizes_bytes)
         row = _columns(visit) | {
-            "folder": place.name,
+            "folder": name,
             "stored_s": visit.time.timestamp() if visit.time_is_sure else UNDATED,
             "running_s": self.running_s,
             "size_bytes": blocks * BLOCK_BYTES + ROW_BYTES,
         }
-        self.db.execute(f"INSERT INTO visits ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
+        query = f"INSERT INTO visits ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+        self.db.execute(query, [*row.values()])
         self._touched_visitors.add(visit.visitor)
 
     def _relist(self, name: str) -> None:

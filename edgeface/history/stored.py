@@ -88,15 +88,17 @@ class Visitor:
 
 def write_visit(
     folder: Path, visit: StoredVisit, jpegs: Sequence[bytes], durable: bool = True
-) -> None:
-    """Create `folder` whole or not at all, readable by its owner only."""
+) -> list[int]:
+    """Create `folder` whole or not at all, readable by its owner only. Returns its files' sizes."""
     draft = _draft(folder)
-    if draft.exists():
-        shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir(mode=0o700)
-    files = {f"{rank}.jpg": jpeg for rank, jpeg in enumerate(jpegs, 1)}
     try:
-        for name, content in (files | {RECORD: visit.record()}).items():
+        draft.mkdir(mode=0o700)
+    except FileExistsError:
+        shutil.rmtree(draft)
+        draft.mkdir(mode=0o700)
+    files = {f"{rank}.jpg": jpeg for rank, jpeg in enumerate(jpegs, 1)} | {RECORD: visit.record()}
+    try:
+        for name, content in files.items():
             with create_private(f"{draft}/{name}") as file:
                 file.write(content)
                 if durable:
@@ -106,6 +108,7 @@ def write_visit(
     except BaseException:
         shutil.rmtree(draft, ignore_errors=True)
         raise
+    return [len(content) for content in files.values()]
 
 
 def delete_visit(folder: Path) -> None:
