@@ -21,7 +21,6 @@ from edgeface.sources.source import Flow
 AWAKE_S = 1.0  # of frames shown after the last change; the decoder holds some back
 STALE_S = 3.0  # an older picture is never shown: the visit in it may be over
 CATCH_UP_S = 2.0  # of work, at most, is put off where key frames are rare
-PUT_OFF_S = 1.5  # is then left; one packet at a time would hide what several threads cost
 MAX_LAG_S = 1.5  # when not catching up, if a key frame to skip to will soon come
 FRESH_S = 0.75
 CALM_S = 0.25  # without a reason to decode, before a comparison is worth its cost
@@ -185,7 +184,7 @@ class IdleDecoder:
         """A visit that began now would otherwise be stale before it was decoded."""
         if self._decoder.use_cores():
             self._start_at(self._kept.latest)
-        yield from self._decode_waiting(but_for=int(PUT_OFF_S / self._work_s(1)))
+        yield from self._decode_waiting()
 
     def _start_at(self, packets: list[Coded]) -> None:
         self._decoder.restart()
@@ -194,14 +193,14 @@ class IdleDecoder:
     def _work_s(self, count: int) -> float:
         return count * median(self._costs_s or [0]) if self._clock else 0.0
 
-    def _decode_waiting(self, but_for: int = 0) -> Iterator[Frame]:
+    def _decode_waiting(self) -> Iterator[Frame]:
         if self._kept.has_earlier:
             yield from self._look_back()
         if len(self._waiting) > 1:
             self._catching_up = True
             if self._work_s(len(self._waiting)) > STALE_S:
                 self._skip()  # at once, rather than spend seconds on the oldest pictures
-        while len(self._waiting) > but_for:
+        while self._waiting:
             age_s, coded = self._age_s(self._waiting[-1]), self._waiting.popleft()
             self.replaying = bool(self._waiting)
             self._catching_up &= self.replaying or age_s > FRESH_S

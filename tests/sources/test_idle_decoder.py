@@ -217,19 +217,16 @@ def test_a_damaged_stream_is_named_while_its_frames_go_on(tmp_path):
 
 
 def slow_down(monkeypatch, decoder, speed, now_s):
-    """Decoding moves the clock `now_s[0]` on. Returns the times of the packets that it is given."""
-    decode, decoded_s = decoder.decode, []
+    """Decoding moves the clock `now_s[0]` on."""
+    decode = decoder.decode
 
     def slowly(coded):
-        if coded:
-            now_s[0] += 1 / FPS / speed
-            decoded_s.append(coded.time_s)
+        now_s[0] += bool(coded) / FPS / speed
         return decode(coded)
 
     monkeypatch.setattr(idle_decoder, "monotonic", lambda: now_s[0])
     monkeypatch.setattr(decoder, "decode", slowly)
     monkeypatch.setattr(decoder, "use_cores", lambda: False)
-    return decoded_s
 
 
 @pytest.mark.parametrize("speed", [3, 0.8, 0.3])  # of decoding, over that of the camera

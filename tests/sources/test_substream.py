@@ -164,7 +164,7 @@ def test_a_slow_board_puts_off_no_more_than_it_can_catch_up(film, monkeypatch, s
     camera = CameraSettings(substream=film(SMALL, visit_s))
     substream = RecordedSubstream(camera)
     with open_video(film(MAIN, visit_s)) as opened, contextlib.closing(substream):
-        decoded_s = slow_down(monkeypatch, opened.decoder, speed, now_s)
+        slow_down(monkeypatch, opened.decoder, speed, now_s)
         player = idle_decoder.IdleDecoder(
             opened.decoder, camera, lambda: now_s[0], substream.movement
         )
@@ -175,12 +175,9 @@ def test_a_slow_board_puts_off_no_more_than_it_can_catch_up(film, monkeypatch, s
             for frame in player.take(coded):
                 substream.movement.check_view(frame, now_s[0])
                 shown += [(round(frame.time_s, 2), now_s[0])] * bool(has_visitor(frame))
-    lost_s = sorted({*every_frame(*visit_s)} - {time_s for time_s, _ in shown})
-    assert lost_s == [] or (lost_s == [9.9] and speed < 10)  # it cannot go back past a key frame
-    assert shown[0][1] - shown[0][0] < min(5 / speed, idle_decoder.CATCH_UP_S) + 0.3
+    assert [time_s for time_s, _ in shown] == every_frame(*visit_s)
+    assert shown[0][1] - start_s < min(5 / speed, idle_decoder.CATCH_UP_S) + 0.3
     assert not player.flow.trouble
-    beyond_s = max(0, 5 - idle_decoder.PUT_OFF_S * speed)  # of a key-frame interval, at most
-    assert len(between(decoded_s, 4.99, 9.9)) <= FPS * beyond_s + 1 or start_s < 10
 
 
 def until(source, condition):
