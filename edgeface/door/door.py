@@ -126,6 +126,7 @@ class Door:
     def replace_model(self, model: Model) -> list[Event]:
         """Visits go on if the new model knows their people, who must earn their names again."""
         self._observer.use(model)
+        self._ring = self._ring and Ring()
         return self._visits.replace_model(model)
 
     def _score(self, visit: Visit, frame: Frame) -> bool:

@@ -22,7 +22,7 @@ NO_WARNING = f"without warning, up to {ALIVE.seconds // 60} minutes later than s
 State = Literal["watching", "blind", "paused", "stopped", "unrecorded"]
 
 
-class Change(BaseModel):
+class StateChange(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     time: AwareDatetime
@@ -47,7 +47,7 @@ class GapLog:
         self._max_age = timedelta(max_age_days)
         self._lines: int | None = None
 
-    def note(self, change: Change) -> None:
+    def note(self, change: StateChange) -> None:
         if change.state == "unrecorded" and not self._file.exists():
             return
         if self._lines is None or self._lines >= 2 * MAX_LINES:
@@ -61,7 +61,7 @@ class GapLog:
         with suppress(FileNotFoundError):
             os.utime(self._file)
 
-    def _rewrite(self, change: Change) -> None:
+    def _rewrite(self, change: StateChange) -> None:
         earlier = _changes(self._file, has_ended=self._lines is None)[-MAX_LINES:]
         pairs = zip(earlier, [*earlier[1:], change], strict=False)
         kept = [each for each, after in pairs if change.time - after.time < self._max_age]
@@ -81,7 +81,7 @@ def read_gaps(store: Path) -> Iterator[Gap]:
                 yield Gap(file.stem, change.state, change.reason, change.time, until)
 
 
-def _changes(file: Path, has_ended: bool) -> list[Change]:
+def _changes(file: Path, has_ended: bool) -> list[StateChange]:
     """`has_ended` if it is known that the door which wrote them no longer runs."""
     changes = []
     try:
@@ -93,14 +93,14 @@ def _changes(file: Path, has_ended: bool) -> list[Change]:
         return []
     for line in lines:
         with suppress(ValidationError):  # a power cut can tear one
-            changes.append(Change.model_validate_json(line))
+            changes.append(StateChange.model_validate_json(line))
     is_open = changes and changes[-1].state not in ("stopped", "unrecorded")
     if is_open and (has_ended or datetime.now(UTC) - alive > 2 * ALIVE):
         changes.append(
-            Change(time=max(alive, changes[-1].time), state="stopped", reason=NO_WARNING)
+            StateChange(time=max(alive, changes[-1].time), state="stopped", reason=NO_WARNING)
         )
     return changes
 
 
-def _line(change: Change) -> bytes:
+def _line(change: StateChange) -> bytes:
     return change.model_dump_json(exclude_none=True).encode() + b"\n"

@@ -19,7 +19,7 @@ OUTCOMES: dict[str, Outcome] = {"stranger": "stranger", "strangers": "stranger",
 
 
 @dataclass(frozen=True)
-class Found:
+class Listing:
     """Both lists are newest first."""
 
     visits: Sequence[StoredVisit]
@@ -28,12 +28,12 @@ class Found:
     members: Mapping[str, Person]
 
 
-def find(history: History, selection: Selection, limit: int | None) -> Found:
+def find(history: History, selection: Selection, limit: int | None) -> Listing:
     visits, gaps = history.visits(selection, limit=limit), history.gaps(selection)
     if len(visits) == limit:
         gaps = [gap for gap in gaps if gap.until is None or gap.until >= visits[-1].time]
     visitors = history.visitors({each.visitor for each in visits if each.visitor})
-    return Found(visits, gaps[:limit], visitors, history.members())
+    return Listing(visits, gaps[:limit], visitors, history.members())
 
 
 def day_named(text: str | None, option: str) -> date | None:
@@ -57,7 +57,7 @@ def person_in(history: History, text: str) -> Person:
     return found[0] if found else Person(text, text)
 
 
-def as_lines(found: Found) -> Iterator[str]:
+def as_lines(found: Listing) -> Iterator[str]:
     """Oldest first, so that the latest stays on the screen."""
     rows = [(v.time, v.name or v.outcome, v.device or "", _remarks(v, found)) for v in found.visits]
     rows += [(gap.time, gap.state, gap.device, _gap_remarks(gap)) for gap in found.gaps]
@@ -80,7 +80,7 @@ def _gap_remarks(gap: Gap) -> str:
     return "; ".join(filter(None, [f"until {day}{until:%H:%M}", gap.reason]))
 
 
-def _remarks(visit: StoredVisit, found: Found) -> str:
+def _remarks(visit: StoredVisit, found: Listing) -> str:
     visitor = found.visitors.get(visit.visitor or "")
     remarks = [{0: None, 1: "rang"}.get(visit.rings, f"rang {visit.rings} times"), visit.reason]
     if visit.closest and (member := found.members.get(visit.closest.key)):
@@ -97,7 +97,7 @@ def _remarks(visit: StoredVisit, found: Found) -> str:
     return "; ".join(filter(None, [*remarks, f"visit {visit.id}"]))
 
 
-def as_json(found: Found, drifts: Sequence[Drift]) -> dict[str, object]:
+def as_json(found: Listing, drifts: Sequence[Drift]) -> dict[str, object]:
     return {
         "visits": [_visit(each, found) for each in found.visits],
         "gaps": [
@@ -123,7 +123,7 @@ def as_json(found: Found, drifts: Sequence[Drift]) -> dict[str, object]:
     }
 
 
-def _visit(visit: StoredVisit, found: Found) -> dict[str, object]:
+def _visit(visit: StoredVisit, found: Listing) -> dict[str, object]:
     """With the keys of the `left` event."""
     visitor, closest = found.visitors.get(visit.visitor or ""), None
     if visit.closest and (member := found.members.get(visit.closest.key)):

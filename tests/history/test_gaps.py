@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from edgeface.history import gaps, listing
-from edgeface.history.gaps import NO_WARNING, Change, GapLog
+from edgeface.history.gaps import NO_WARNING, GapLog, StateChange
 from edgeface.history.history import History, Selection
 
 NOON = datetime.now().astimezone().replace(hour=12, minute=0, second=0, microsecond=0)
@@ -14,7 +14,7 @@ def write(folder, *changes, alive=None):
     """Each change is the days before noon today, and a state."""
     log = GapLog(folder, "front", max_age_days=14)
     for days, state in changes:
-        log.note(Change(time=NOON - timedelta(days), state=state))
+        log.note(StateChange(time=NOON - timedelta(days), state=state))
     alive_s = (alive or datetime.now(UTC)).timestamp()
     os.utime(folder / "gaps/front.jsonl", (alive_s, alive_s))
 
@@ -61,7 +61,7 @@ def test_the_file_is_bounded_in_age_and_size(tmp_path, monkeypatch):
 
 
 def test_a_door_that_keeps_no_visits_is_not_shown_as_stopped(tmp_path):
-    GapLog(tmp_path, "front", 14).note(Change(time=NOON, state="unrecorded"))
+    GapLog(tmp_path, "front", 14).note(StateChange(time=NOON, state="unrecorded"))
     assert list(tmp_path.iterdir()) == []
     write(tmp_path, (3, "stopped"))
     write(tmp_path, (2, "unrecorded"), alive=NOON - timedelta(2))

@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-from edgeface.history.gaps import Change, GapLog
+from edgeface.history.gaps import GapLog, StateChange
 from edgeface.history.stored import Closest
 from edgeface.model.file import load_model
 from lab.rig.browser import press, sees
@@ -24,8 +24,8 @@ def test_one_tap_names_an_unsure_visit_and_the_most_useful_comes_first(browser, 
     house.move_in().start_page()
     bens, adas, _ = unsure(house, 1, 0.8), unsure(house, 0, 0.3), unsure(house, 2, 0)
     log, now = GapLog(house.history.folder, "front-door", 14), datetime.now(UTC)
-    log.note(Change(time=now - timedelta(hours=30), state="blind", reason="camera missing"))
-    log.note(Change(time=now - timedelta(hours=2), state="watching"))
+    log.note(StateChange(time=now - timedelta(hours=30), state="blind", reason="camera missing"))
+    log.note(StateChange(time=now - timedelta(hours=2), state="watching"))
     with phone(browser, house) as tab:
         sees(tab, "Could not see")
         sees(tab, "Closest to Zoë Müller")

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from edgeface.control.status import Status
-from edgeface.history.gaps import ALIVE, Change, GapLog, State
+from edgeface.history.gaps import ALIVE, GapLog, State, StateChange
 from edgeface.service.sinks import Sink
 from edgeface.service.snapshot import Phase, Snapshot
 from edgeface.service.worker import Worker
@@ -44,7 +44,7 @@ class Gaps(Sink):
     def _note(self, state: State, reason: str | None = None) -> None:
         if (state, reason) != self._last:
             self._last = state, reason
-            change = Change(time=datetime.now(UTC), state=state, reason=reason)
+            change = StateChange(time=datetime.now(UTC), state=state, reason=reason)
             self._later(partial(self._log.note, change))
 
     def _later(self, action: Callable[[], None]) -> None:
