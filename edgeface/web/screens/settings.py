@@ -8,7 +8,7 @@ from pathlib import Path
 from starlette.responses import Response
 
 from edgeface import supervisor
-from edgeface.address import shown
+from edgeface.address import shown, suggested_substream
 from edgeface.errors import EdgefaceError
 from edgeface.household.edits import Effects, Tune
 from edgeface.model.manifest import read_manifest
@@ -23,6 +23,7 @@ from edgeface.web.routes import Routes
 from edgeface.web.words import label, plain
 
 STEPS = ("weights", "camera", "broker", "visits", "person")
+USUAL_WATCH_S = 20
 
 routes = Routes()
 
@@ -48,11 +49,20 @@ def save_camera(request: PageRequest) -> Onward:
         raise EdgefaceError("Choose a camera, or type its address.")
     login = request["camera-user"].strip(), request["camera-password"]
     source = logins.new_source(door.settings.source, address, *login)
-    changes = _changed(door, {"source": source, "camera.rotation": request["rotation"]})
+    suggestion = suggested_substream(source)
+    substream = logins.new_substream(door.settings, source, request["substream"].strip())
+    if suggestion and request["suggested"] and not substream:
+        substream = suggestion.address
+    typed = {"source": source, "camera.substream": substream}
+    changes = _changed(door, typed | {"camera.rotation": request["rotation"]} | _bell(request))
+    if changes and all(key.startswith("ring.") for key in changes):  # which need wake no camera
+        return _saved(request, door.save(changes))
     verdict = _try(door, "try_camera", changes)
+    if suggestion and not substream:
+        verdict += ". Settings suggests a substream for it, which saves the door much work"
     door.save(changes)
     health = door.wait_for(lambda status: status.camera != "starting")
-    if health.status and health.status.camera not in ("ok", "ended"):
+    if health.status and health.status.camera not in ("ok", "standby", "ended"):
         cause = health.status.camera_error or ""
         raise EdgefaceError(f"The camera passed its test, but the door gets no picture. {cause}")
     return _saved(request, health, verdict)
@@ -108,15 +118,9 @@ def save_recognition(request: PageRequest) -> ActionReply:
 @routes.post("fetch-weights")
 def fetch_weights(request: PageRequest) -> Onward:
     site = request.site
-
-    def finish(task: Task) -> None:
-        try:
-            task.result(object)
-        finally:
-            site.has_weights = None
-
     if not site.is_running("weights"):
-        site.jobs["weights"] = Job(site.people_task("use_the_weights"), finish)
+        fetching = site.people_task("use_the_weights")
+        site.jobs["weights"] = Job(fetching, lambda task: task.result(object))
     return request.back()
 
 
@@ -141,6 +145,9 @@ def _page(request: PageRequest, template: str, **values: object) -> Response:
         health=door.ask(),
         model=read_manifest(request.site.layout.model),
         source="" if door.settings.source == NO_CAMERA else shown(door.settings.source),
+        substream=shown(door.settings.camera.substream) if door.settings.camera.substream else "",
+        suggested=getattr(suggested_substream(door.settings.source), "shown", ""),
+        watch_s=door.settings.ring.watch_s or USUAL_WATCH_S,
         entities=entities,
         has_the_supervisors_broker=_has_the_supervisors_broker(door),
         broker=shown(door.settings.mqtt.url) if door.settings.mqtt.url else "",
@@ -148,6 +155,13 @@ def _page(request: PageRequest, template: str, **values: object) -> Response:
         cameras=sorted(Path("/dev/v4l/by-id").glob("*-index0")),
         **values,
     )
+
+
+def _bell(request: PageRequest) -> dict[str, object]:
+    if not (bell := request["bell"]):
+        return {}
+    watch_s = request["watch-s"] or USUAL_WATCH_S if bell == "battery" else None
+    return {"ring.enabled": bell != "no", "ring.watch_s": watch_s}
 
 
 def _has_the_supervisors_broker(door: DoorClient) -> bool:
