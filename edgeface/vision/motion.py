@@ -37,7 +37,7 @@ class MotionGate:
     def change(self, frame: Frame) -> int:
         """How many pixels of the thumbnail differ, or 0 if they are too few to matter."""
         now, then = thumbnail(frame, self._area, self._reduction), self._searched
-        if then is None or then.shape != now.shape:
+        if then is None:
             self.changed_part = self._area
             return now.size
         self.changed = self._beyond_noise(difference(then, now))
@@ -76,7 +76,10 @@ def thumbnail(frame: Frame, area: Box, reduction: int) -> Array:
 
 
 def _part(frame: Frame, area: Box, reduction: int) -> Image:
-    image = frame.image(reduction)
+    """Always of one shape, although a decoder rounds a reduced size up, and halving down."""
+    size = max(1, frame.size[0] // reduction), max(1, frame.size[1] // reduction)
+    image = frame.image(reduction)[: size[1], : size[0]]
+    image = image if image.shape[1::-1] == size else cv2.resize(image, size)
     x, y, width, height = (int(value / reduction) for value in area)
     x, y = min(x, image.shape[1] - 1), min(y, image.shape[0] - 1)
     return image[y : y + height + 1, x : x + width + 1]

@@ -13,6 +13,7 @@ SLACK, SLACK_SHARE = 4, 0.3  # beyond a range, in levels and as a share of its w
 PATCH_PX, PATCH_SHARE = 3, 0.7  # a head fills a patch, while rain and leaves only speckle it
 LEARNT_PER_S = 4.0  # levels; so somebody who stays is unusual for many seconds
 LONGEST_STEP_S = 0.5
+MAX_EXPOSURE_STEP = 2.0  # beyond this a lamp has been switched, and the scene is another
 FORGET_S = 60.0  # longer than the lull between two gusts
 
 
@@ -20,14 +21,17 @@ class UsualShades:
     """For each pixel of a thumbnail, the range that its brightness and colour have lately had."""
 
     def __init__(self, thumbnail: Image, time_s: float) -> None:
-        self._low = _shades(thumbnail)
-        self._high, self.seen_s = self._low.copy(), time_s
+        self._begin(_shades(thumbnail), time_s)
 
     def unusual(self, thumbnail: Image, time_s: float, learn: bool) -> Array:
         """The pixels in and around every patch that has left its range."""
         shades = _shades(thumbnail)
         sample = np.s_[::3, ::3, 0]
-        shades *= median((self._low[sample] + self._high[sample]) / (2 * shades[sample]))
+        exposure = median(2 * shades[sample] / (self._low[sample] + self._high[sample]))
+        if not 1 / MAX_EXPOSURE_STEP < exposure < MAX_EXPOSURE_STEP:
+            self._begin(shades, time_s)
+            return np.ones(shades.shape[:2], bool)
+        self._low, self._high = exposure * self._low, exposure * self._high
         nearest = cv2.min(cv2.max(shades, self._low), self._high)
         beyond = cv2.absdiff(shades, nearest) - SLACK_SHARE * (self._high - self._low)
         inside = cv2.inRange(beyond, (-np.inf,) * 3, (SLACK,) * 3)
@@ -37,6 +41,9 @@ class UsualShades:
             self._learn(shades, nearest, unusual, time_s - self.seen_s)
         self.seen_s = time_s
         return unusual.view(bool)
+
+    def _begin(self, shades: Array, time_s: float) -> None:
+        self._low, self._high, self.seen_s = shades, shades, time_s
 
     def _learn(self, shades: Array, nearest: Array, unusual: Array, waited_s: float) -> None:
         step = LEARNT_PER_S * min(waited_s, LONGEST_STEP_S)

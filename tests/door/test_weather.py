@@ -102,3 +102,23 @@ def test_a_ration_is_saved_up_only_so_far():
         spent += 1
     assert spent == BURST
     assert not ration.allows(1001.9) and ration.allows(1002)
+
+
+@pytest.mark.parametrize("steps", [1, 40])
+def test_a_door_that_began_in_the_dark_notices_somebody_by_day(steps):
+    area = WatchedArea(MotionGate(Box(0, 0, *SMALL)), usual_search_s=1.25)
+    for time_s, shade in enumerate([*np.geomspace(2, 100, steps + 1), 100]):
+        frame = Frame.of_image(np.full((*SMALL[::-1], 3), round(shade), np.uint8), 10 * time_s)
+        area.look(frame, occupied=False)
+        area.searched(frame)
+    assert shown(area, 130, round(frame.time_s * LOOKS_PER_S) + 1) == (True, True)
+
+
+@pytest.mark.parametrize("size", [(1366, 770), (645, 483), (3, 2), (1, 9), (900, 5)])
+def test_a_picture_of_any_size_may_be_decoded_at_any_reduction(size):
+    finder, random = FaceFinder(WHOLE_PICTURE), np.random.default_rng(0)
+    for look in range(8):
+        image = cv2.resize(random.integers(0, 255, (6, 8, 3), np.uint8), size)
+        frame = Frame.of_jpeg(cv2.imencode(".jpg", image)[1], size, look)
+        frame.image(2 ** (look % 4))
+        assert searches(finder, [frame])
