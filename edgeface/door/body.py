@@ -10,7 +10,10 @@ STOOD_S = 1.5  # a passer-by is never at the same place this much later
 SAME_PLACE, SAME_HEIGHT = 0.15, 1.15  # of the body's height
 TRAIL_LOOKS = 40
 REACH = 0.6  # in heights of a body: how far it may get between two searches
-HEAD = 1.3  # in heights of a face: the most of a body that is above its own face
+# In heights of a face: the most of a body that is above its own face. If the picture's edge cuts
+# the body off, there can be only hair, since a head with room above it would be in view.
+HEAD, HAIR = 1.3, 0.8
+TOP_EDGE = 0.04  # of a body's height
 
 
 @dataclass(eq=False)
@@ -22,7 +25,8 @@ class Body:
     has_face: bool = False  # which is followed from then on, at less cost
     pattern: Pattern | None = None  # of the picture in which the body was last found
     changed_s: float = 0.0
-    misses: int = 0
+    misses: int = 0  # searches in a row
+    missed_s: float = float("-inf")
     _trail: deque[tuple[float, Box]] = field(default_factory=lambda: deque(maxlen=TRAIL_LOOKS))
 
     def move(self, box: Box, now_s: float) -> None:
@@ -39,7 +43,9 @@ class Body:
 
     def wears(self, face: Box) -> bool:
         """Whether the face is too low to be its own."""
-        return self.holds(face) and face.y - self.box.y > HEAD * face.height
+        is_cut_off = self.box.y < TOP_EDGE * self.box.height
+        above = (face.y - self.box.y) / face.height
+        return self.holds(face) and above > (HAIR if is_cut_off else HEAD)
 
     def distance(self, box: Box) -> float:
         """In its own reaches."""

@@ -17,7 +17,7 @@ LOST_S, LOST_SEARCHES = 2.0, 2
 STILL_S = 60.0  # nobody keeps still for this long: it is a coat that was hung up
 # As likenesses: the first two to the body when it was last found, the last to an empty scene.
 UNCHANGED, MOTIONLESS, WAS_THERE = 0.8, 0.97, 0.75
-EMPTY_SCENES, EMPTY_SCENE_S = 6, 2.0
+EMPTY_SCENES, EMPTY_SCENE_S, HIDDEN_S = 3, 2.0, 3.0
 SWAY = 0.15  # of a body's height
 
 
@@ -47,31 +47,26 @@ class BodyFinder:
         search: Callable[[], list[Detection]],
         faces: Sequence[Box],
         urgent: bool,
-        has_rung: bool,
     ) -> list[Body]:
-        """`faces` explain the movement around them. If it is `urgent`, nothing need have moved.
-
-        When the bell `has_rung`, a body that cannot be told from a coat is taken for a caller.
-        """
+        """`faces` explain the movement around them. If it is `urgent`, nothing need have moved."""
         now_s, pattern = frame.time_s, cache(partial(Pattern, frame))
         self._bodies = [body for body in self._bodies if not body.has_face]
         changed = [body for body in self._bodies if not _follow(body, pattern(), now_s)]
         if self._had_faces and not faces:  # they may only have turned away
             self._wait_s, self._unsearched = SEARCH_S, frame.box
         self._had_faces = bool(faces)
-        wait_s = SEARCH_S if has_rung or any(body.has_come for body in changed) else self._wait_s
-        is_wanted = urgent or has_rung or changed or not self._is_explained(faces)
+        wait_s = SEARCH_S if any(body.has_come for body in changed) else self._wait_s
+        is_wanted = urgent or changed or not self._is_explained(faces)
         if is_wanted and now_s - self._searched_s >= wait_s:
-            self._take(search(), pattern, now_s, has_rung)
+            self._take(search(), pattern, now_s)
         for body in self._bodies:
             if body.has_come and now_s - body.changed_s > STILL_S:
                 body.has_come = False
-                self._empty_scenes.append(pattern())
+                self._note_empty_scene(pattern(), now_s)
         is_empty = not (faces or self._unsearched or self._has_doubts)
         is_outdated = self._moved_s >= self._noted_s and now_s - self._noted_s >= EMPTY_SCENE_S
         if is_empty and is_outdated and not self.sees_somebody:
-            self._empty_scenes.append(pattern())
-            self._noted_s = now_s
+            self._note_empty_scene(pattern(), now_s)
         return list(self._bodies)
 
     def _is_explained(self, faces: Sequence[Box]) -> bool:
@@ -82,9 +77,7 @@ class BodyFinder:
         corners = (moved.x, moved.y), (moved.x + moved.width, moved.y + moved.height)
         return all(any(box.contains(*corner) for box in known) for corner in corners)
 
-    def _take(
-        self, found: list[Detection], pattern: Callable[[], Pattern], now_s: float, has_rung: bool
-    ) -> None:
+    def _take(self, found: list[Detection], pattern: Callable[[], Pattern], now_s: float) -> None:
         self._searched_s, self._unsearched = now_s, None
         pairs = [(body, each) for body in self._bodies for each in found]
         unfound, unknown = list(self._bodies), list(found)
@@ -92,28 +85,34 @@ class BodyFinder:
             if body in unfound and each in unknown and body.distance(each.box) <= 1:
                 unfound.remove(body)
                 unknown.remove(each)
-                self._place(body, each.box, pattern(), now_s, has_rung)
+                self._place(body, each.box, pattern(), now_s)
         for body in unfound:
-            body.misses += body.seen_s < now_s
+            if body.seen_s < now_s:
+                body.misses, body.missed_s = body.misses + 1, now_s
             if body.misses >= LOST_SEARCHES and now_s - body.seen_s >= LOST_S:
                 self._bodies.remove(body)
         new = [each for each in unknown if each.confidence >= NEW_CONFIDENCE]
         for each in new[: MAX_BODIES - len(self._bodies)]:
             self._bodies.append(body := Body(each.box, now_s, has_come=False))
-            self._place(body, each.box, pattern(), now_s, has_rung)
+            self._place(body, each.box, pattern(), now_s)
         self._has_doubts = new != unknown
         self._wait_s = SEARCH_S if new else min(1.5 * self._wait_s, SLOWEST_SEARCH_S)
 
-    def _place(self, body: Body, box: Box, pattern: Pattern, now_s: float, has_rung: bool) -> None:
-        before = (scene.likeness(pattern, _trunk(box)) for scene in self._empty_scenes)
+    def _place(self, body: Body, box: Box, pattern: Pattern, now_s: float) -> None:
+        # Something may have hidden a coat in the last scene, so the one before counts for a while.
+        scenes = list(self._empty_scenes)[0 if now_s - self._noted_s <= HIDDEN_S else -1 :]
+        before = (scene.likeness(pattern, _trunk(box)) for scene in scenes)
         known = [each for each in before if each is not None]
-        if not (
-            known or has_rung or body.has_come
-        ):  # the first picture, or a lamp has come on: it must move to be somebody
-            self._empty_scenes.append(pattern)
-        body.has_come = max(known) < WAS_THERE if known else has_rung or body.has_come
+        # In the first picture, or when a lamp has come on, it must move to be somebody.
+        if not (known or body.has_come):
+            self._note_empty_scene(pattern, now_s)
+        body.has_come = max(known) < WAS_THERE if known else body.has_come
         body.pattern, body.changed_s = pattern, now_s
         body.move(box, now_s)
+
+    def _note_empty_scene(self, pattern: Pattern, now_s: float) -> None:
+        self._empty_scenes.append(pattern)
+        self._noted_s = now_s
 
 
 def _follow(body: Body, pattern: Pattern, now_s: float) -> bool:
@@ -133,4 +132,4 @@ def _trunk(body: Box) -> Box:
 
 def _body_of(face: Box) -> Box:
     (x, y), side = face.centre, face.side
-    return Box(x - 3 * side, y - 1.5 * side, 6 * side, 10 * side)
+    return Box(x - 3 * side, y - 1.2 * side, 6 * side, 10 * side)

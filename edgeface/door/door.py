@@ -60,10 +60,6 @@ class Door:
         return not (self._ring or self._faceless.in_view or self.present)
 
     @property
-    def is_ringing(self) -> bool:
-        return self._ring is not None
-
-    @property
     def faces(self) -> tuple[FaceInView, ...]:
         """As of the last look."""
         seen = (visit for visit in self._visits.in_view if not visit.is_worn)
@@ -101,7 +97,8 @@ class Door:
         events += [self._illustrated(event, frame) for event in decisions]
         if self._ring:
             picture = _picture(frame, zone_box(self._zone, frame)) if self._portraits else None
-            self._ring.look(visits, list(self._faceless.in_view.values()), picture)
+            has_shape = any(body.seen_s == frame.time_s for body in bodies)
+            self._ring.look(visits, list(self._faceless.in_view.values()), has_shape, picture)
             events += self.answer_ring() if self._ring.is_decided else []
         return events
 
@@ -120,13 +117,15 @@ class Door:
         """End every visit, as when the source ends. The next frame may be from a new source."""
         self._observer.lose_sight()
         self._looked_s = float("-inf")
-        self._ring = self._ring and Ring()
+        if self._ring:
+            self._ring.forget_names()
         return self._faceless.end_all() + self._visits.end_all()
 
     def replace_model(self, model: Model) -> list[Event]:
         """Visits go on if the new model knows their people, who must earn their names again."""
         self._observer.use(model)
-        self._ring = self._ring and Ring()
+        if self._ring:
+            self._ring.forget_names()
         return self._visits.replace_model(model)
 
     def _score(self, visit: Visit, frame: Frame) -> bool:
@@ -152,8 +151,8 @@ class Door:
         in_view = self._visits.in_view
         note_worn(in_view, bodies=[])
         faces = [visit.track.face.box for visit in in_view if visit.shows_somebody]
-        urgent = any(visit.is_worn for visit in in_view)
-        bodies = self._observer.bodies(frame, faces, urgent, self.is_ringing)
+        urgent = self._ring is not None or any(visit.is_worn for visit in in_view)
+        bodies = self._observer.bodies(frame, faces, urgent)
         note_worn(in_view, [body for body in bodies if body.seen_s == frame.time_s])
         return bodies
 

@@ -11,7 +11,7 @@ from edgeface.vision.face import Face
 from edgeface.vision.quality import Quality
 
 NO_FACE = "no face seen"
-TURNING_S = 1.5  # a body that is found this soon where a face was, is that face's
+TURNING_S = 1.0  # a body that is found this soon where a face was, is that face's
 
 
 class Faceless:
@@ -21,6 +21,7 @@ class Faceless:
         self._visits = visits
         self._of: dict[Body, Visit] = {}
         self._last_faces: list[Visit] = []
+        self._looked_s = 0.0
 
     @property
     def in_view(self) -> dict[Body, Visit]:
@@ -50,22 +51,21 @@ class Faceless:
         visits = self._visits
         faces = [visit for visit in visits.in_view if visit.shows_somebody]
         events = self.end([body for body in self._of if not (body in bodies and body.has_come)])
+        since_s, self._looked_s = min(visits.now_s - TURNING_S, self._looked_s), visits.now_s
+        self._last_faces = [each for each in self._last_faces if each.track.seen_s >= since_s]
         for body in bodies:
             earlier = self._of.get(body)
             within = [visit for visit in faces if body.holds(visit.track.face.box)]
-            if earlier and earlier.faceless and not earlier.had_an_alert:
+            if earlier and earlier.faceless and (earlier.rings or not earlier.had_an_alert):
                 within = [visit for visit in within if not visit.announced]  # the rest pass by
             if within or earlier in faces:
                 body.has_face = True
                 self._of.pop(body, None)
                 if earlier and earlier not in faces:
-                    self._hand_over(earlier, within[0])
+                    events += self._hand_over(body, earlier, within[0])
             elif visit := self._visit_of(body):
                 self._of[body] = visit
-        recent = (
-            each for each in self._last_faces if visits.now_s - each.track.seen_s <= TURNING_S
-        )
-        self._last_faces = faces + [visit for visit in recent if visit not in faces]
+        self._last_faces = faces + [visit for visit in self._last_faces if visit not in faces]
         return events
 
     def decide(self) -> list[Event]:
@@ -79,14 +79,17 @@ class Faceless:
         return events
 
     def end(self, bodies: list[Body]) -> list[Event]:
-        ended = {body: visit for body in bodies if (visit := self._of.pop(body)).faceless}
-        for body, visit in ended.items():
-            visit.track = replace(visit.track, seen_s=body.seen_s)
-        return self._visits.end(list(ended.values()))
+        return [event for body in bodies for event in self._end(body, self._of.pop(body))]
 
     def end_all(self) -> list[Event]:
         self._last_faces = []
         return self.end(list(self._of))
+
+    def _end(self, body: Body, visit: Visit) -> list[Event]:
+        if not visit.faceless:  # it ends with its face
+            return []
+        visit.track = replace(visit.track, seen_s=body.seen_s)
+        return self._visits.end([visit])
 
     def _visit_of(self, body: Body) -> Visit | None:
         visits = self._visits
@@ -105,13 +108,18 @@ class Faceless:
         visit.had_an_alert = bool(earlier and (earlier.announced or earlier.had_an_alert))
         return visit
 
-    def _hand_over(self, earlier: Visit, visit: Visit) -> None:
+    def _hand_over(self, body: Body, earlier: Visit, visit: Visit) -> list[Event]:
         """A face has appeared on the body."""
+        visits = self._visits
         if earlier.is_settled or visit.announced:
             visit.had_an_alert = True
-            return
-        if earlier in self._visits.open:
-            self._visits.open.remove(earlier)
-        visit.had_an_alert = earlier.had_an_alert
-        if earlier.confirmed:  # but walking up is no time spent waiting for a decision
-            visit.go_on_from(earlier)
+        elif visits.now_s - body.missed_s > visits.reset_s:  # or this may be the next caller
+            if earlier in visits.open:
+                visits.open.remove(earlier)
+            visit.had_an_alert = earlier.had_an_alert
+            if earlier.confirmed:  # but walking up is no time spent waiting for a decision
+                visit.go_on_from(earlier)
+            return []
+        else:
+            visit.had_an_alert = earlier.had_an_alert
+        return self._end(body, earlier)

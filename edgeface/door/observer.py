@@ -35,9 +35,7 @@ class Observer(Protocol):
     def faces(self, frame: Frame, tracks: list[Track]) -> list[Face]:
         """Those of people: neither scenery nor in an ignored area."""
 
-    def bodies(
-        self, frame: Frame, faces: Sequence[Box], urgent: bool, has_rung: bool
-    ) -> list[Body]:
+    def bodies(self, frame: Frame, faces: Sequence[Box], urgent: bool) -> list[Body]:
         """For the frame that `faces` was last given. The movement around these faces is theirs."""
 
     def lose_sight(self) -> None:
@@ -80,14 +78,12 @@ class PixelObserver:
             self._empty_scene.note(frame)
         return people
 
-    def bodies(
-        self, frame: Frame, faces: Sequence[Box], urgent: bool, has_rung: bool
-    ) -> list[Body]:
+    def bodies(self, frame: Frame, faces: Sequence[Box], urgent: bool) -> list[Body]:
         if not (detector := self._pipeline.bodies):
             return []
         self._body_finder.note_movement(self._finder.moved_s, self._finder.moved_part)
         search = partial(self._search_for_bodies, frame, detector)
-        return self._body_finder.bodies(frame, search, faces, urgent, has_rung)
+        return self._body_finder.bodies(frame, search, faces, urgent)
 
     def lose_sight(self) -> None:
         self.use(self._model)

@@ -40,7 +40,7 @@ class Visit:
         self.score: float | None = None
         self.best_quality = Quality(0.0, "seen too briefly")
         self.portraits: list[Portrait] = []
-        self.rings = 0
+        self.rings: set[object] = set()
         self.had_an_alert = False  # in the visit before, which this body goes on from
         self.faceless = False  # only a body keeps it going
         self.is_worn = self.is_own_face = False  # see worn.py
@@ -130,7 +130,7 @@ class Visit:
     def go_on_from(self, earlier: "Visit") -> None:
         """Only a body joins the two, so nothing that was seen of the earlier face counts."""
         self.number, self.started_s = earlier.number, earlier.started_s
-        self.announced, self.rings = earlier.announced, earlier.rings + self.rings
+        self.announced, self.rings = earlier.announced, earlier.rings | self.rings
         self.track.best_confidence = max(self.track.best_confidence, earlier.track.best_confidence)
         self.track.sightings += earlier.track.sightings
         self.portraits += [each._replace(weight=min(0, each.weight)) for each in earlier.portraits]
@@ -165,7 +165,7 @@ class Visit:
             outcome=self.outcome,
             duration_s=max(0, until_s - self.started_s),
             announced=bool(self.announced or self.had_an_alert or self.rings),
-            rings=self.rings,
+            rings=len(self.rings),
             guess=None if self.is_settled else self._guess(),
         )
 

@@ -145,7 +145,7 @@ class Visits:
             return None
         if holder and not visit.announced:  # the member was lost for a moment: one stay
             self.open.remove(visit)
-            holder.track, holder.rings = visit.track, holder.rings + visit.rings
+            holder.track, holder.rings = visit.track, holder.rings | visit.rings
             holder.add(visit.views[-1])
             return []
         return [*self.end([holder] if holder else []), self.announce(visit, "recognized", person)]
@@ -178,7 +178,7 @@ class Visits:
         track = visit.track
         if not visit.views and not visit.announced:
             self.open.remove(visit)
-            other.rings += visit.rings
+            other.rings |= visit.rings
         elif other.challenger:
             visit.track, visit.challenger = other.track, None
             visit.track.broken = True

@@ -9,9 +9,9 @@ from edgeface.door.visit import Visit
 from edgeface.media.types import Array, Box
 from edgeface.vision.face import Face
 
-CHEST_WIDTH, CHEST_DEPTH = 1.0, (0.9, 4.0)  # from the wearer's face, in its sizes
+CHEST_WIDTH, CHEST_DEPTH = 0.8, (0.9, 4.0)  # from the wearer's face, in its sizes
 LARGEST_PRINT = 1.5
-HEAD_TURN = 0.3  # in distances between the eyes
+HEAD_TURN = 0.18  # in distances between the eyes. A creased print reaches 0.13
 
 
 def note_worn(in_view: Sequence[Visit], bodies: Sequence[Body]) -> None:

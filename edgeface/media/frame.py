@@ -107,6 +107,8 @@ class Frame:
             finer = [level for level in self._levels if level < reduction]
             image = self._levels[max(finer)] if finer else self._decode(reduction)
             level = max(1, min(reduction, round(max(self.size) / max(image.shape[:2]))))
+            # JPEG rounds a reduced size up. A level must have one size however it was made.
+            image = image[: max(1, self.size[1] // level), : max(1, self.size[0] // level)]
             self._levels[level] = image
             while level < reduction:  # halving is the one ratio that OpenCV averages quickly
                 half = (max(1, image.shape[1] // 2), max(1, image.shape[0] // 2))

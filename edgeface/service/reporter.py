@@ -30,7 +30,9 @@ class Reporter:
             event, event_id=event_id, visit_id=visit_id, device=self._device, time=now, model=model
         )
         if event.event_type == "rang":
-            record["visit_ids"] = [self._visit_id(each.visit) for each in event.present]
+            record["visit_ids"] = [
+                self._visit_id(each.visit) for each in event.present if each.visit
+            ]
         record["follows"] = follows
         for sink in self._sinks:
             record |= sink.details(event, visit_id, now, live)

@@ -56,7 +56,7 @@ class Stage:
     def faces(self, frame, tracks):
         return [Face(Box(x, 100, 80, 80), np.zeros((5, 2))) for x in self.vectors]
 
-    def bodies(self, frame, faces, urgent, has_rung):
+    def bodies(self, frame, faces, urgent):
         self.known = {x: body for x, body in self.known.items() if not body.has_face}
         places = {x: Box(x - 40, 90, 160, 380) for x in self.backs | self.vectors.keys()}
         for x, box in places.items():

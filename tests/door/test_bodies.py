@@ -57,6 +57,12 @@ def test_a_camera_that_wakes_for_a_ring_counts_who_stands_there_already():
     assert [each.outcome for each in door.answer_ring()[0].present] == ["unsure"]
 
 
+def test_somebody_who_was_there_at_the_start_is_announced_when_they_come_again():
+    there = placed(empty_room(), 1)
+    events = events_of(chain(repeat(there, 20), empty(5), repeat(there, 30)))
+    assert told(events) == ["waiting"]
+
+
 def test_the_network_rests_while_nothing_moves(monkeypatch):
     monkeypatch.setattr(NanoDet, "search", lambda *_: pytest.fail("It searched."))
     assert events_of(empty(30)) == []
@@ -84,6 +90,17 @@ def test_a_face_on_a_shirt_is_neither_a_stranger_nor_a_member(man, printed):
     model = callers.with_bodies(household(max=man[::13], ada=pointing(3, 1)))
     events = events_of(on_his_chest(man, pointing(printed, 1)[:1]), door=Door(model))
     assert [event.person and event.person.id for event in events] == ["max", "max"]
+
+
+@pytest.mark.parametrize("printed", [3, 7])
+def test_nor_when_the_wearer_s_head_is_above_the_picture(man, printed):
+    model = callers.with_bodies(household(ada=pointing(3, 1)))
+    chests = (
+        cv2.resize(e[120:, 100:380], None, fx=2, fy=2)
+        for e in on_his_chest(man, pointing(printed, 1)[:1])
+    )
+    wall = repeat(np.full((300, 560, 3), 190, np.uint8), 10)
+    assert told(events_of(chain(wall, chests), door=Door(model))) == ["waiting"]
 
 
 def test_a_child_in_front_of_him_turns_its_head_and_is_named(man):

@@ -113,6 +113,25 @@ def test_a_ring_never_names_who_has_just_been_there(porch, placed, who):
     assert rang(porch.show(3, x100="ada"), **placed)[0] == who
 
 
+def test_who_rang_and_went_counts_and_who_comes_later_does_not(porch):
+    porch.door.ring()
+    porch.show(7, x100=BACK).show(2.5).show(3, x400="ada")
+    [answer] = [event for event in porch.events if event.event_type == "rang"]
+    assert [each.outcome for each in answer.present] == ["unsure"] and answer.source_time_s < 10.5
+    porch.show(5)
+    assert [(e.outcome, e.rings) for e in porch.events if e.outcome] == [
+        ("unsure", 1),
+        ("recognized", 0),
+    ]
+
+
+def test_a_caller_who_rang_and_then_shows_their_face_is_named(porch):
+    porch.door.ring()
+    porch.show(2, x100=BACK).show(2, x100="ada")
+    assert told(porch) == [("ada", "recognized"), (None, "rang"), ("ada", "left")]
+    assert porch.events[1].present[0].person.id == "ada" and porch.events[2].rings == 1
+
+
 def test_a_caller_who_rang_is_kept_however_briefly_they_stayed(porch):
     rang(porch, seconds=0.5, x100=BACK)
     assert kinds(porch) == ["rang", "left"] and porch.events[1].rings == 1
@@ -140,5 +159,5 @@ def test_whatever_happens_each_visit_is_whole_and_only_a_face_has_a_name(scenes)
     for number in {event.visit for event in porch.events} - {0}:
         story = [event.event_type for event in porch.events if event.visit == number]
         assert story[-1] == "left" and len(story) == len(set(story))
-    counted = sum(len(event.present) for event in porch.events)
-    assert sum(event.rings for event in porch.events) == counted
+    kept = {event.visit for event in porch.events if event.rings}
+    assert bool(kept) == any(event.present for event in porch.events)

@@ -45,3 +45,13 @@ def test_a_part_of_a_turned_or_stretched_frame_is_that_part_of_the_whole(degrees
     image = np.random.default_rng(0).integers(0, 256, (60, 80, 3), np.uint8)
     frame = Frame.of_image(image).stretched(pixel_aspect).rotated(degrees)
     assert cv2.absdiff(frame.crop(Box(5, 9, 30, 20)), frame.image()[9:29, 5:35]).max() <= 1
+
+
+@pytest.mark.parametrize("size", [(480, 270), (854, 480), (961, 541)])
+def test_a_reduced_picture_has_one_size_however_it_is_reached(size):
+    jpeg = cv2.imencode(".jpg", np.zeros((*size[::-1], 3), np.uint8))[1]
+    shapes = set()
+    for first in (1, 2, 4, 8):
+        (frame := Frame.of_jpeg(jpeg, size)).image(first)
+        shapes.add(frame.image(8).shape)
+    assert shapes == {(size[1] // 8, size[0] // 8, 3)}

@@ -49,7 +49,7 @@ class VisitStore(Sink):
     def event(self, report: Report) -> None:
         event = report.event
         # A ring is stored with the visits of those who were there, or else as one of its own.
-        is_lone_ring = event.event_type == "rang" and not event.present
+        is_lone_ring = event.event_type == "rang" and not any(each.visit for each in event.present)
         if self._keeps and (event.event_type == "left" or is_lone_ring):
             self._later(
                 lambda: self._recorder.keep(event, report.visit_id, report.time),
