@@ -8,7 +8,6 @@ from edgeface.vision.motion import MIN_PIXELS, MotionGate
 from edgeface.vision.restless import UsualShades
 
 BURST = 6  # searches in a row, so that in a calm scene every change gets one
-CALM_LOOK_S = 10.0  # so that the wind is forgotten once it has dropped
 
 
 class Ration:
@@ -47,7 +46,7 @@ class WatchedArea:
     def look(self, frame: Frame, occupied: bool) -> None:
         """While the door is `occupied`, every change counts, and none is learnt."""
         self.change, self.unusual_part = self.gate.change(frame), None
-        if self._usual and (self.change or frame.time_s - self._usual.seen_s >= CALM_LOOK_S):
+        if self._usual and (self.change or self._usual.wants_a_look(frame.time_s)):
             thumbnail = self.gate.thumbnail(frame)
             unusual = self._usual.unusual(thumbnail, frame.time_s, not occupied) & self.gate.changed
             if np.count_nonzero(unusual) >= MIN_PIXELS:

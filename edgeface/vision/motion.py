@@ -76,9 +76,9 @@ def thumbnail(frame: Frame, area: Box, reduction: int) -> Array:
 
 
 def _part(frame: Frame, area: Box, reduction: int) -> Image:
-    """Always of one shape, although a decoder rounds a reduced size up, and halving down."""
+    """Always of one shape, however the frame was decoded, turned or stretched."""
     size = max(1, frame.size[0] // reduction), max(1, frame.size[1] // reduction)
-    image = frame.image(reduction)[: size[1], : size[0]]
+    image = frame.image(reduction)
     image = image if image.shape[1::-1] == size else cv2.resize(image, size)
     x, y, width, height = (int(value / reduction) for value in area)
     x, y = min(x, image.shape[1] - 1), min(y, image.shape[0] - 1)

@@ -123,3 +123,22 @@ def test_a_picture_of_any_size_may_be_decoded_at_any_reduction(size):
         frame.image(2 ** (look % 4))
         count += searches(finder, [frame])
     assert count >= 3
+
+
+@pytest.mark.parametrize("stay_looks", [1, 12, 300])
+def test_somebody_who_comes_to_the_same_place_again_is_noticed_each_time(stay_looks):
+    area = WatchedArea(MotionGate(Box(0, 0, *SMALL)), usual_search_s=1.25)
+    shades = ([160] * stay_looks + [100] * 6) * 4
+    looks = [shown(area, shade, look) for look, shade in enumerate(shades)]
+    assert looks[stay_looks + 6 :: stay_looks + 6] == [(True, True)] * 3
+
+
+def test_the_picture_may_change_its_size_and_be_turned_or_stretched():
+    finder, random = FaceFinder(WHOLE_PICTURE), np.random.default_rng(0)
+    for look in range(48):
+        size = [(854, 481), (1283, 722)][look // 12 % 2]
+        image = cv2.resize(random.integers(0, 255, (6, 8, 3), np.uint8), size)
+        frame = Frame.of_jpeg(cv2.imencode(".jpg", image)[1], size, 2 * look)
+        frame = frame.rotated(90) if look < 24 else frame.stretched(1.33)
+        frame.image(2 ** (look % 4))
+        assert searches(finder, [frame])
