@@ -96,7 +96,8 @@ class PixelObserver:
         left, right = max(0, zone.x - margin), min(frame.size[0], zone.x + zone.width + margin)
         top = max(0, zone.y - margin)
         found = detector.search(frame, Box(left, top, right - left, frame.size[1] - top))
-        return [each for each in found if self._is_watched(each.box, zone, frame)]
+        watched = (each for each in found if self._is_watched(each.box, zone, frame))
+        return [each for each in watched if not self._scenery.portrays(each.box, frame)]
 
     def _is_watched(self, body: Box, zone: Box, frame: Frame) -> bool:
         head = body._replace(height=body.height / 4)

@@ -17,6 +17,7 @@ MAX_SPOTS = 64
 SAME_PLACE = 0.3  # of the face's size
 SAME_SQUARE = 0.15  # this near, the pixels that were just compared also serve for the next look
 MIN_UNCHANGED = 0.35  # of a picture that somebody is passing in front of
+MOSTLY_UNCHANGED = 0.75
 MAX_SHIFT_PX, MAX_SHIFT = 0.3, 0.002  # the larger counts; the second is of the face's size
 
 
@@ -64,6 +65,12 @@ class Scenery:
             spot.is_scenery = True
         return bool(frozen)
 
+    def portrays(self, body: Box, frame: Frame) -> bool:
+        """Whether a known picture shows where this body's head is. A person would hide it."""
+        spots = (spot for spot in self._spots if spot.is_scenery and _is_head(spot.square, body))
+        likenesses = (compare(spot.pixels, detail(frame, spot.square)) for spot in spots)
+        return any(each.unchanged >= MOSTLY_UNCHANGED for each in likenesses)
+
     def forget_people(self) -> None:
         self._spots = [spot for spot in self._spots if spot.is_scenery]
 
@@ -97,3 +104,8 @@ class Scenery:
         if not found:  # a known picture goes on in this new light
             self._spots.append(Spot(square, detail_of(square), now_s, now_s, is_scenery=known))
         return known
+
+
+def _is_head(face: Box, body: Box) -> bool:
+    is_in_the_middle = abs(face.centre[0] - body.centre[0]) <= body.width / 4
+    return is_in_the_middle and 0 <= face.centre[1] - body.y <= 1.5 * face.side

@@ -11,7 +11,7 @@ SHADES = np.array([[0.114, 0.587, 0.299], [0.75, -0.75, 0], [0, -1, 1]], np.floa
 MEDIAN_PX = 3  # leaves and snowflakes change single pixels much, but their median little
 SLACK, SLACK_SHARE = 4, 0.3  # beyond a range, in levels and as a share of its width
 PATCH_PX, PATCH_SHARE = 3, 0.7  # a head fills a patch, while rain and leaves only speckle it
-STILL_PX = 5  # so much of a hedge never keeps still between two looks
+STILL_PX, STILL_S = 5, 0.9  # so much of a hedge or a shadow never keeps still for so long
 LEARNT_PER_S = 4.0  # levels; so somebody who stays is unusual for many seconds
 LONGEST_STEP_S = 0.5
 MAX_EXPOSURE_STEP = 2.0  # beyond this a lamp has been switched, and the scene is another
@@ -24,7 +24,8 @@ class UsualShades:
 
     def __init__(self, thumbnail: Image, time_s: float) -> None:
         self._last = self._low = self._high = _shades(thumbnail)
-        self._seen_s, self._was_unusual = time_s, False
+        self._last_s = self._seen_s = time_s
+        self._was_unusual = False
 
     def wants_a_look(self, now_s: float) -> bool:
         """Even if nothing has changed."""
@@ -41,10 +42,14 @@ class UsualShades:
             unusual = _patches(~_is_slight(beyond), PATCH_PX, PATCH_SHARE)
             if learn:
                 self._learn(shades, nearest, unusual, time_s - self._seen_s)
+            if learn and time_s - self._last_s >= STILL_S:
+                self._settle(shades, unusual)
         else:
             self._low = self._high = shades
             unusual = np.ones(shades.shape[:2], np.uint8)
-        self._last, self._seen_s, self._was_unusual = shades, time_s, bool(unusual.any())
+        if time_s - self._last_s >= STILL_S:
+            self._last, self._last_s = shades, time_s
+        self._seen_s, self._was_unusual = time_s, bool(unusual.any())
         return unusual.view(bool)
 
     def _learn(self, shades: Array, nearest: Array, unusual: Array, waited_s: float) -> None:
@@ -52,11 +57,14 @@ class UsualShades:
         learnt = cv2.copyTo(
             nearest + np.clip(shades - nearest, -step, step), unusual, shades.copy()
         )
-        # What changed once and then keeps still is new scenery, and whoever left it may come back.
-        still = _patches(_is_slight(cv2.absdiff(shades, self._last)) * unusual, STILL_PX, 0.99)
         for bound, widest in ((self._low, cv2.min), (self._high, cv2.max)):
             cv2.accumulateWeighted(learnt, bound, min(1, waited_s / FORGET_S))
             widest(bound, learnt, bound)
+
+    def _settle(self, shades: Array, unusual: Array) -> None:
+        """What changed once and then keeps still is new scenery. Whoever left may come back."""
+        still = _patches(_is_slight(cv2.absdiff(shades, self._last)) * unusual, STILL_PX, 0.99)
+        for bound in (self._low, self._high):
             cv2.copyTo(shades, still, bound)
 
 

@@ -128,9 +128,9 @@ def test_a_picture_of_any_size_may_be_decoded_at_any_reduction(size):
 @pytest.mark.parametrize("stay_looks", [1, 12, 300])
 def test_somebody_who_comes_to_the_same_place_again_is_noticed_each_time(stay_looks):
     area = WatchedArea(MotionGate(Box(0, 0, *SMALL)), usual_search_s=1.25)
-    shades = ([160] * stay_looks + [100] * 6) * 4
+    shades = ([160] * stay_looks + [100] * 9) * 4
     looks = [shown(area, shade, look) for look, shade in enumerate(shades)]
-    assert looks[stay_looks + 6 :: stay_looks + 6] == [(True, True)] * 3
+    assert looks[stay_looks + 9 :: stay_looks + 9] == [(True, True)] * 3
 
 
 def test_the_picture_may_change_its_size_and_be_turned_or_stretched():
