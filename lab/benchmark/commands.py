@@ -18,6 +18,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from edgeface.history.stored import write_visit
+from edgeface.media.kinds import is_photo
 from lab.benchmark import page
 from lab.benchmark.history import year_of_visits
 from lab.benchmark.material import Material
@@ -121,7 +122,7 @@ class Door:
         yield "model show", run("model", "show", model)
         one_frame = self._material.clip("one-frame")
         yield "run, one frame", run("run", "--model", model, "--source", one_frame.absolute())
-        views = min(self._material.gallery.absolute().iterdir())
+        views = min(filter(is_photo, self._material.gallery.absolute().rglob("*"))).parent
         yield "enroll", run("enroll", "enrolled", "New", "--source", views)
 
     def _visits(self) -> Timed:
