@@ -22,7 +22,8 @@ class FakeCamera(Driver):
         self.size = empty.shape[1], empty.shape[0]
         self.fault: Literal["cut", "stalled", "frozen"] | None = None
         self.opened = self.closed = 0
-        self._ticks = itertools.count()
+        # Stands in for a sensor's. Of two levels, each of two viewers would get only one.
+        self._noise = itertools.cycle((100, 103, 101))
         self.clear()
 
     def open(self, camera: CameraSettings | None = None) -> Source:
@@ -50,7 +51,7 @@ class FakeCamera(Driver):
         time.sleep(1 / FPS)
         if self.fault is None:
             image = next(self._images).copy()
-            image[-16:, -16:] = 100 + 3 * (next(self._ticks) % 2)  # stands in for a sensor's noise
+            image[-16:, -16:] = next(self._noise)
             self._last = image
         return None if self.fault in ("cut", "stalled") else self._last
 
