@@ -187,18 +187,17 @@ class AsAnApp:
     def a_doorbell_on_a_battery_is_watched_only_after_a_ring(self):
         self._press("Settings")
         self.panel.get_by_label("Look only after a ring").check()
-        self.panel.get_by_label("Seconds to look").fill("10")
         self._press("Test and save camera")
         self._sees("rests until the bell rings", "battery")
         self.front.show(porch())
-        time.sleep(5)
+        time.sleep(45)  # Home Assistant keeps an unused stream for 30 s
         assert self._state("sensor.front_door_camera") == "standby"
         rang_s, press = time.monotonic(), {"entity_id": "button.front_door_ring"}
         self._core("POST", "services/button/press", json=press).raise_for_status()
-        [rang] = wait_for(lambda: [e for e in self.heard.json("event") if "people" in e], 20, 0.1)
+        [rang] = wait_for(lambda: [e for e in self.heard.json("event") if "people" in e], 30, 0.1)
         print(f"The ring was answered after {time.monotonic() - rang_s:.1f} s.")
         assert rang["people"] == ["cy"], rang
-        wait_for(lambda: self._state("sensor.front_door_camera") == "standby", 20, 1)
+        wait_for(lambda: self._state("sensor.front_door_camera") == "standby", 30, 1)
 
     def a_removed_door_leaves_home_assistant(self):
         self._press("Settings")
