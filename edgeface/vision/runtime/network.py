@@ -5,7 +5,6 @@ import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from copy import deepcopy
 from functools import cache, reduce
 from typing import IO, Any
 
@@ -14,7 +13,8 @@ import numpy as np
 
 from edgeface.errors import EdgefaceError
 from edgeface.media.types import Array, Image
-from edgeface.vision.runtime.dense import apply_dense
+from edgeface.vision.runtime.dense import apply_dense, detached
+from edgeface.vision.runtime.heap import fill_small_block_cache
 from edgeface.vision.runtime.onnx import Node, read_nodes
 from edgeface.vision.runtime.translate import translate
 
@@ -31,7 +31,7 @@ class Network:
         operators = [node.operator for node in nodes]
         cut = operators.index("Flatten") + 1 if "Flatten" in operators else len(nodes)
         self._input, self._last = nodes[0].inputs[0], nodes[cut - 1].output
-        self._dense = deepcopy(nodes[cut:])  # as views, they would keep the whole file in memory
+        self._dense = list(map(detached, nodes[cut:]))
         self._load(lambda weights: translate(nodes[:cut], weights), bfloat16)
 
     def _load(self, write: Callable[[IO[bytes]], str], bfloat16: bool) -> None:
@@ -63,6 +63,7 @@ class Network:
 
         height, width, _ = image.shape
         pixels = np.ascontiguousarray(image)
+        fill_small_block_cache()
         with self._net.create_extractor() as extractor:
             # To ncnn, naming any one order of colours means leaving the channels as they are.
             planes = ncnn.Mat.from_pixels(pixels, ncnn.Mat.PixelType.PIXEL_BGR, width, height)
