@@ -68,6 +68,19 @@ def flag(size):
     return image
 
 
+def hung_side_by_side(count: int, *colours):
+    @cache
+    def drawing(size):
+        image, edges = np.zeros((*size[::-1], 4), np.uint8), np.linspace(0.1, 0.45, count + 1)
+        for number in range(count):
+            corners = np.multiply([(edges[number], 0.25), (edges[number + 1], 0.6)], size)
+            colour = *colours[number % len(colours)], 255
+            cv2.rectangle(image, *corners.astype(int).tolist(), colour, cv2.FILLED)
+        return image
+
+    return drawing
+
+
 def falling(count: int, length: float, thickness_px: int, strength: float) -> Layer:
     """Streaks, in new places in every frame. `length` is a share of the height."""
 
@@ -109,6 +122,9 @@ AUTUMN_TREE = swaying(
     leaves(0, 0.6, 500, 0.06, (60, 110, 160)),  # the colours of skin, with the wall showing through
     lambda time_s: 0.03 * max(0, np.sin(time_s / 3) * np.sin(time_s / 7 + 1)),
 )
+BARE_HEDGE = swaying(leaves(0.25, 0.5, 6000, 0.03, (80, 95, 120)), lambda _: 0.012)
+BANNER = swaying(hung_side_by_side(6, (40, 210, 230), (160, 60, 20)), lambda _: 0.03)
+TOWELS = swaying(hung_side_by_side(8, (60, 70, 100), (150, 160, 200)), lambda _: 0.02)
 RAIN = falling(150, 0.05, 1, 0.3)
 WEATHERS = {
     "hedge and rain": Weather(HEDGE, RAIN),
@@ -118,4 +134,7 @@ WEATHERS = {
     "snow at night": Weather(before=at_night(falling(60, 0.01, 5, 0.6))),
     "flag": Weather(swaying(flag, lambda _: 0.025)),
     "shadows of leaves": Weather(before=shadows),
+    "blue and yellow banner": Weather(BANNER),
+    "brown hedge and rain": Weather(BARE_HEDGE, RAIN),
+    "towels the colour of skin": Weather(TOWELS),
 }

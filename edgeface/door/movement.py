@@ -51,6 +51,8 @@ class WatchedArea:
             unusual = self._usual.unusual(thumbnail, frame.time_s, not occupied) & self.gate.changed
             if np.count_nonzero(unusual) >= MIN_PIXELS:
                 self.unusual_part = self.gate.around(unusual)
+            if (self._usual.could_hide_a_face() & self.gate.changed).any():
+                self._ration.refill()
         if occupied:
             self._ration.refill()
         if self.change and not (self.unusual_part or self._ration.allows(frame.time_s)):

@@ -12,6 +12,7 @@ MEDIAN_PX = 3  # leaves and snowflakes change single pixels much, but their medi
 SLACK, SLACK_SHARE = 4, 0.3  # beyond a range, in levels and as a share of its width
 PATCH_PX, PATCH_SHARE = 3, 0.7  # a head fills a patch, while rain and leaves only speckle it
 STILL_PX, STILL_S = 5, 0.9  # so much of a hedge or a shadow never keeps still for so long
+WIDE = 90  # levels of brightness; with its slack, such a range holds nearly any face
 LEARNT_PER_S = 4.0  # levels; so somebody who stays is unusual for many seconds
 LONGEST_STEP_S = 0.5
 MAX_EXPOSURE_STEP = 2.0  # beyond this a lamp has been switched, and the scene is another
@@ -30,6 +31,11 @@ class UsualShades:
     def wants_a_look(self, now_s: float) -> bool:
         """Even if nothing has changed."""
         return self._was_unusual or now_s - self._seen_s >= CALM_LOOK_S
+
+    def could_hide_a_face(self) -> Array:
+        """The pixels in and around every patch whose range is too wide to tell, as a flag's is."""
+        widths = self._high[..., 0] - self._low[..., 0]
+        return _patches(cv2.inRange(widths, WIDE, np.inf), PATCH_PX, PATCH_SHARE).view(bool)
 
     def unusual(self, thumbnail: Image, time_s: float, learn: bool) -> Array:
         """The pixels in and around every patch that has left its range."""

@@ -61,8 +61,16 @@ def test_somebody_before_the_hedge_is_noticed_at_once_with_or_without_a_face(sha
     assert finder.moved_part.contains(130, 270) and finder.moved_part.width < 200
 
 
+def test_a_flag_could_hide_a_face_so_it_is_searched_at_every_look_but_wakes_nothing_else():
+    finder = FaceFinder(WHOLE_PICTURE)
+    searches(finder, (filmed(WEATHERS["flag"], look) for look in range(90)))
+    assert searches(finder, (filmed(WEATHERS["flag"], look) for look in range(90, 110))) == 20
+    assert finder.moved_s < 29
+
+
 def test_the_tiles_of_a_large_picture_rest_too():
-    finder, frames = FaceFinder(WHOLE_PICTURE), [windy("flag", n, (1280, 720)) for n in range(13)]
+    finder = FaceFinder(WHOLE_PICTURE)
+    frames = [windy("hedge and rain at night", n, (1280, 720)) for n in range(13)]
     again = [Frame.of_image(frames[n % 13].image(), n / LOOKS_PER_S) for n in range(300)]
     at_first = searches(finder, again[:30])
     searches(finder, again[30:-30])
