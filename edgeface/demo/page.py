@@ -1,6 +1,5 @@
 """The demo's door, left running with its page. All of it is on loopback."""
 
-import itertools
 import signal
 import socket
 import subprocess
@@ -70,29 +69,41 @@ def _prepare(config: Path, recipe: str) -> None:
 class _Camera(BaseHTTPRequestHandler):
     """The demo's clip, round and round, as an MJPEG camera sends it."""
 
+    server: "_CameraServer"
+    timeout = 5  # seconds, for a viewer who has stopped reading
+
     def do_GET(self) -> None:
         self.send_response(200)
         self.send_header("Content-Type", "multipart/x-mixed-replace;boundary=frame")
         self.end_headers()
-        times_s = (time.monotonic() % household.CLIP_S for _ in itertools.count())
+        ticks = iter(lambda: self.server.stopped.wait(1 / FPS), True)
+        times_s = (time.monotonic() % household.CLIP_S for _ in ticks)
         with suppress(OSError):
             for image in through_a_sensor((door_view(household.VISITS, s) for s in times_s), FPS):
                 jpeg = cv2.imencode(".jpg", image)[1].tobytes()
                 head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
                 self.wfile.write(head.encode() + jpeg + b"\r\n")
-                time.sleep(1 / FPS)
 
     def log_message(self, *_: object) -> None:
         pass
 
 
+class _CameraServer(ThreadingHTTPServer):
+    daemon_threads = False  # one that is inside OpenCV when Python ends would abort the process
+
+    def __init__(self) -> None:
+        super().__init__((HOST, 0), _Camera)
+        self.stopped = threading.Event()
+
+
 @contextmanager
 def _camera() -> Iterator[str]:
-    with ThreadingHTTPServer((HOST, 0), _Camera) as server:
+    with _CameraServer() as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield f"http://{HOST}:{server.server_port}"
         finally:
+            server.stopped.set()
             server.shutdown()
 
 

@@ -4,6 +4,8 @@ import json
 import re
 import subprocess
 import sys
+import threading
+from urllib.request import urlopen
 
 import cv2
 import pytest
@@ -11,8 +13,18 @@ import pytest
 from edgeface.demo import household
 from edgeface.demo.clip import Walk, door_view
 from edgeface.demo.orl import COHORT_PEOPLE
+from edgeface.demo.page import _camera
 from edgeface.demo.results import match, summary
 from lab import needs
+
+
+def test_the_camera_leaves_no_thread_behind_although_somebody_still_watches():
+    before = set(threading.enumerate())
+    with _camera() as url:
+        (viewer := urlopen(url)).read(1000)
+    with viewer:
+        serving = set(threading.enumerate()) - before
+        assert not [each for each in serving if "process_request" in each.name]
 
 
 def events(folder):
