@@ -42,10 +42,16 @@ class Movement:
         """Whether the main stream may be showing the last movement now, or has yet to."""
         return now_s - self._moved_s <= SKEW_S + 2 * LOOK_S
 
+    def is_calm(self, now_s: float) -> bool:
+        return self.is_watching(now_s) and not self.is_recent(now_s)
+
+    def wants_a_look(self, frame_s: float) -> bool:
+        return frame_s - self._looked_s >= LOOK_S
+
     def take(self, frame: Frame | None, now_s: float) -> None:
         """A frame of the substream, or None for a packet that is known to show nothing new."""
         with suppress(DamagedFrame):
-            if frame and frame.time_s - self._looked_s >= LOOK_S:
+            if frame and self.wants_a_look(frame.time_s):
                 self._look(frame, now_s)
             self._heard_s, self.fault = now_s, None
 

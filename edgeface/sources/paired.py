@@ -21,7 +21,7 @@ class _Substream(LiveSource):
     stands_in = False
 
     def __init__(self, url: str, camera: CameraSettings, movement: Movement) -> None:
-        super().__init__(Stream(url, camera, is_substream=True), shown(url), camera)
+        super().__init__(Stream(url, camera, movement, is_substream=True), shown(url), camera)
         self._movement = movement
 
     def _pass_on(self, picture: Picture | None) -> None:

@@ -3,12 +3,13 @@
 import queue
 import threading
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 
 import av
 
 from edgeface.media.decoder import Coded
+from edgeface.media.frame import Frame
 from edgeface.media.video import Video
 from edgeface.sources.idle_decoder import IdleDecoder
 from edgeface.sources.live import STALL_S, Driver, Picture
@@ -20,11 +21,15 @@ from edgeface.sources.source import CameraFault, Flow, LoginRefused
 UNDECODABLE_S = 30.0  # longer than any camera's wait for a key frame
 MAX_POLLS_PER_S = 6.0  # a camera makes each snapshot on demand, and slowly
 MAX_FAILED_POLLS = 3  # in a row
-MAX_QUEUED = 256  # packets
+MAX_QUEUED, MAX_HELD = 256, 16  # packets
+HOLD_S = 0.5
 
 
 class Stream(Driver):
-    """Pictures are timed by their arrival. A camera's own stamps can run at any speed."""
+    """Pictures are timed by their arrival. A camera's own stamps can run at any speed.
+
+    `movement` is what the camera's substream sees, whether this is that stream or the main one.
+    """
 
     def __init__(
         self,
@@ -78,11 +83,12 @@ class Stream(Driver):
 
     def _decoded(self, video: Video) -> Iterator[Picture | None]:
         video.decoder.use_cores(1)
+        movement = None if self._is_substream else self._movement
         idle_decoder = IdleDecoder(
-            video.decoder, self._camera, time.monotonic, self._movement, self._is_substream
+            video.decoder, self._camera, time.monotonic, movement, self._is_substream
         )
         frame_s, due_s, decoded_s = 1 / self._camera.fps, 0.0, time.monotonic()
-        with closing(_received(video)) as packets:
+        with closing(_received(video, self._can_wait)) as packets:
             for coded in packets:
                 idle_decoder.may_idle = self.may_idle
                 for frame in idle_decoder.take(coded):
@@ -101,8 +107,14 @@ class Stream(Driver):
                     )
                 yield None
 
+    def _can_wait(self, now_s: float) -> bool:
+        """Whether nothing would be seen any sooner for the packet that has just come."""
+        if not (self._movement and self.may_idle and self._movement.is_calm(now_s)):
+            return False
+        return not self._movement.wants_a_look(now_s) if self._is_substream else self.is_idle
 
-def _received(video: Video) -> Generator[Coded, None, None]:
+
+def _received(video: Video, can_wait: Callable[[float], bool]) -> Generator[Coded, None, None]:
     """Read on a thread, so that a packet's time is that of its arrival however slow decoding is."""
     packets: queue.Queue[Coded | None] = queue.Queue(MAX_QUEUED)
     unwanted = threading.Event()
@@ -110,7 +122,7 @@ def _received(video: Video) -> Generator[Coded, None, None]:
     def receive() -> None:
         try:
             with video.container, suppress(av.FFmpegError):
-                for picture in video.pictures(_arrival):
+                for picture in several_at_once(video.pictures(_arrival), can_wait):
                     if unwanted.is_set():
                         return
                     assert isinstance(picture, Coded)
@@ -125,6 +137,20 @@ def _received(video: Video) -> Generator[Coded, None, None]:
         unwanted.set()
         while not packets.empty():  # or a full queue would hold the thread for ever
             packets.get()
+
+
+def several_at_once(
+    pictures: Iterator[Frame | Coded], can_wait: Callable[[float], bool]
+) -> Iterator[Frame | Coded]:
+    """Holds back those that can wait, since waking a thread for each costs more than its work."""
+    held, given_s = [], float("-inf")
+    for picture in pictures:
+        held.append(picture)
+        now_s = picture.time_s
+        if len(held) >= MAX_HELD or now_s - given_s >= HOLD_S or not can_wait(now_s):
+            yield from held
+            held, given_s = [], now_s
+    yield from held
 
 
 def _arrival(_packet: object) -> tuple[float, float]:

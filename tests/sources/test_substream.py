@@ -13,6 +13,7 @@ from edgeface.address import suggested_substream
 from edgeface.backup.secrets import without_secrets
 from edgeface.doctor.camera import check_substream
 from edgeface.errors import EdgefaceError
+from edgeface.media.decoder import Coded
 from edgeface.media.video import Stamps, open_video, read_video
 from edgeface.settings.edit import save_changes
 from edgeface.settings.schema import Settings, load_settings
@@ -21,6 +22,7 @@ from edgeface.sources.fake import FakeCamera
 from edgeface.sources.recorded_substream import RecordedSubstream
 from edgeface.sources.settings import CameraSettings
 from edgeface.sources.source import Flow
+from edgeface.sources.stream import several_at_once
 from lab.rig import cameras, clips
 from lab.rig.mosquitto import wait_for
 from lab.rig.running import Running
@@ -178,6 +180,16 @@ def test_a_slow_board_puts_off_no_more_than_it_can_catch_up(film, monkeypatch, s
     assert [time_s for time_s, _ in shown] == every_frame(*visit_s)
     assert shown[0][1] - start_s < min(5 / speed, idle_decoder.CATCH_UP_S) + 0.3
     assert not player.flow.trouble
+
+
+@pytest.mark.parametrize("fps", [1, 10, 100])
+def test_packets_wait_briefly_while_all_is_calm_and_not_at_all_once_something_moves(fps):
+    arrived_s, times_s = [], [number / fps for number in range(6 * fps)]
+    packets = (arrived_s.append(time_s) or Coded(None, time_s) for time_s in times_s)
+    given = [(each.time_s, arrived_s[-1]) for each in several_at_once(packets, lambda s: s < 3.2)]
+    assert [time_s for time_s, _ in given] == times_s
+    assert all(at_s - time_s < (0.5 if time_s < 3.2 else 1e-9) for time_s, at_s in given)
+    assert len({at_s for _, at_s in given if at_s < 3}) == {1: 3, 10: 6, 100: 19}[fps]
 
 
 def until(source, condition):
