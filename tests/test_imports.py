@@ -114,7 +114,7 @@ def test_imports_point_only_up_the_layout():
         if target.startswith("edgeface.")
         and layer(target) > layer(".".join(path.relative_to(needs.ROOT).parts))
     ]
-    assert downward == ["edgeface/__main__.py imports edgeface.cli.main"]
+    assert downward == ["edgeface/__main__.py imports edgeface.cli"]
 
 
 def test_the_door_loads_neither_training_nor_evaluation_nor_scikit_learn(household, tmp_path):

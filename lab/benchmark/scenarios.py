@@ -1,7 +1,6 @@
 """What is measured, and the target that each figure is held against."""
 
 import json
-import re
 import shutil
 import sys
 import time
@@ -16,10 +15,9 @@ from lab.benchmark.material import Material, write_heap, write_paper_gallery, wr
 from lab.benchmark.report import Report
 from lab.benchmark.runs import HERE, Run, decisions, run, run_in_stages
 from lab.files import kept
-from lab.needs import EDGEFACE, ROOT
+from lab.needs import EDGEFACE
 
 PEER_NAMES = {"usual": "the usual loop", "dlib": "face_recognition"}
-IN_UNIT = "in the unit's environment"
 FLOOD_S = 20
 
 
@@ -41,8 +39,6 @@ class Scenarios:
     def door(self) -> None:
         ours = self._against_peers("door", "Door clip", at_least=30)
         self.report.target("Peak memory, sface", ours.peak_mb, " MB", at_most=150)
-        in_unit = run("env", *_unit_environment(), EDGEFACE, *self._watch("door", "sface", None))
-        self._record("door", f"edgeface sface, {IN_UNIT}", in_unit)
 
     def liveness(self) -> None:
         model = self.material.work / "no-liveness.edgeface"
@@ -189,10 +185,9 @@ class Scenarios:
         watch = self._watch(scene, "sface", members=None)
         with too_fast(self.material.clip(scene)) as url:
             command = "timeout", "--preserve-status", FLOOD_S, EDGEFACE, *watch, "--source", url
-            by_hand, in_unit = run(*command), run("env", *_unit_environment(), *command)
+            flooded = run(*command)
         what = f"{scene}: peak memory when fed far too fast"
-        self.report.target(what, by_hand.peak_mb, " MB", at_most=220)
-        self.report.target(f"{what}, {IN_UNIT}", in_unit.peak_mb, " MB", at_most=220)
+        self.report.target(what, flooded.peak_mb, " MB", at_most=220)
 
     def _against_peers(self, scene: str, title: str, at_least: float | None = None) -> Run:
         ours = self._ours(scene)
@@ -261,10 +256,6 @@ class Scenarios:
             at_most=1 if scale == 1 else None,
         )
         return result
-
-
-def _unit_environment() -> list[str]:
-    return re.findall("(?m)^Environment=(.+)", (ROOT / "systemd/edgeface.service").read_text())
 
 
 def _named_at_s(watched: Run) -> float:

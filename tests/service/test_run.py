@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 
 import cv2
 import numpy as np
+import psutil
 import pytest
 
 from edgeface.door.events import Event
@@ -204,3 +205,14 @@ def test_the_documented_subscriber_greets_a_member(tmp_path):
             subscriber.kill()
             subscriber.wait()
     assert greetings.read_text().startswith("Welcome home, Zoë Müller!")
+
+
+@pytest.mark.parametrize("own", [None, "glibc.malloc.check=0"])
+def test_a_door_runs_without_the_cache_that_wastes_memory_unless_its_owner_tunes_glibc(
+    household, clip, tmp_path, own
+):
+    options = "--model", household.model, "--source", clip, "--realtime"
+    with Running(tmp_path, *options, env={"GLIBC_TUNABLES": own} if own else {}) as door:
+        assert door.status().pid == door.process.pid
+        tunables = psutil.Process(door.process.pid).environ()["GLIBC_TUNABLES"]
+    assert tunables == (own or "glibc.malloc.tcache_count=0")

@@ -14,7 +14,6 @@ import numpy as np
 from edgeface.errors import EdgefaceError
 from edgeface.media.types import Array, Image
 from edgeface.vision.runtime.dense import apply_dense, detached
-from edgeface.vision.runtime.heap import fill_small_block_cache
 from edgeface.vision.runtime.onnx import Node, read_nodes
 from edgeface.vision.runtime.translate import translate
 
@@ -63,7 +62,6 @@ class Network:
 
         height, width, _ = image.shape
         pixels = np.ascontiguousarray(image)
-        fill_small_block_cache()
         with self._net.create_extractor() as extractor:
             # To ncnn, naming any one order of colours means leaving the channels as they are.
             planes = ncnn.Mat.from_pixels(pixels, ncnn.Mat.PixelType.PIXEL_BGR, width, height)
