@@ -16,13 +16,13 @@ from edgeface.household.words import who_changed
 from edgeface.settings.file import salvage_settings
 from edgeface.settings.logins import broker_user, same_host
 from edgeface.settings.schema import Settings
-from edgeface.web.results import DoorRestore, RestorePreview
+from edgeface.web.results import CHUNK_BYTES, DoorRestore, RestorePreview
 
 ROOM = "visits.max_megabytes"
 
 
 def write_zip(config: Path, descriptor: int) -> None:
-    with os.fdopen(descriptor, "wb") as stream:
+    with os.fdopen(descriptor, "wb", CHUNK_BYTES) as stream:
         write_backup(stream, board_parts(config))
 
 

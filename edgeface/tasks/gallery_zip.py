@@ -18,7 +18,7 @@ from edgeface.household.journal import make_folders
 from edgeface.household.photos import STRANGERS, files_in, free_name
 from edgeface.household.roster import read_roster
 from edgeface.settings.schema import load_settings
-from edgeface.web.results import UnpackedGallery
+from edgeface.web.results import CHUNK_BYTES, UnpackedGallery
 from edgeface.web.uploads import (
     ARCHIVE,
     MAX_ARCHIVE_FILES,
@@ -38,7 +38,7 @@ Entries = list[tuple[tuple[str, ...], zipfile.ZipInfo]]
 def write_zip(config: Path, descriptor: int) -> None:
     root = load_settings(config).layout.gallery
     with (
-        os.fdopen(descriptor, "wb") as stream,
+        os.fdopen(descriptor, "wb", CHUNK_BYTES) as stream,
         zipfile.ZipFile(stream, "w", strict_timestamps=False) as archive,
     ):
         for path in files_in(root):

@@ -43,6 +43,8 @@ class HttpConnection(H11Protocol):
         await readable.wait()
         loop.remove_reader(self.peer)
         try:
+            # asyncio leaves this out for an accepted socket, and each body would wait 40 ms.
+            self.peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             is_tls = self.peer.recv(1, socket.MSG_PEEK) == TLS_HANDSHAKE
             context = self.config.ssl if is_tls else None
             await loop.connect_accepted_socket(lambda: self, self.peer, ssl=context)

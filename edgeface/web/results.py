@@ -5,6 +5,10 @@ from pathlib import Path
 from edgeface.household.edits import Add, Effects, Skipped, Value
 from edgeface.model.person import Person
 
+# Of a download. The task and the page wake each other for every one, and on a busy board each
+# waking waits for a core.
+CHUNK_BYTES = 2**20
+
 
 class Progress(Value, frozen=True):
     text: str = ""

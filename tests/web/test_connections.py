@@ -1,13 +1,18 @@
 """Browsers that are silent, stall or wait long. The page runs with seconds for its half minutes."""
 
+import asyncio
 import os
 import socket
+import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import psutil
 import pytest
+import uvicorn
 
+from edgeface.tasks import backups
+from edgeface.web.connections import HttpConnection
 from lab.rig.mosquitto import HOST, wait_for
 from lab.rig.page import PASSWORD, Client, Page
 
@@ -65,3 +70,28 @@ def test_a_long_action_outlasts_its_request(house, client):
     while waiting.status_code == 202:
         waiting = client.get(waiting.headers["Refresh"].partition("url=")[2])
     assert "Ada is now Eva" in waiting.text and "Eva" in house.known
+
+
+def test_a_download_goes_in_few_writes(house):
+    """Each one wakes the page."""
+    for _ in range(20):
+        house.store([bytes(20_000)])
+    with subprocess.Popen("cat", stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as page:
+        before = psutil.Process().io_counters().write_count
+        backups.write_zip(house.config, os.dup(page.stdin.fileno()))
+        assert psutil.Process().io_counters().write_count - before < 10
+
+
+def test_an_answer_s_body_does_not_wait_for_its_headers_to_be_acknowledged():
+    async def begin(peer):
+        (config := uvicorn.Config(print, log_config=None)).load()
+        await (connection := HttpConnection(uvicorn.Server(config), peer)).begin()
+        with closing(connection.transport):
+            return peer.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+    with (
+        socket.create_server((HOST, 0)) as listener,
+        socket.create_connection(listener.getsockname()) as browser,
+    ):
+        browser.sendall(b"GET")
+        assert asyncio.run(begin(listener.accept()[0]))

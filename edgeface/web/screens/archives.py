@@ -1,7 +1,9 @@
 """Zips in and out: the gallery, and backups."""
 
+import fcntl
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
@@ -16,11 +18,10 @@ from edgeface.web.changes import Change
 from edgeface.web.processes import Task
 from edgeface.web.replies import Notice, Onward, Prompt
 from edgeface.web.request import ActionReply, PageRequest
-from edgeface.web.results import RestorePreview, UnpackedGallery
+from edgeface.web.results import CHUNK_BYTES, RestorePreview, UnpackedGallery
 from edgeface.web.routes import Routes
 from edgeface.web.words import door_title, label, plain
 
-CHUNK_BYTES = 2**16
 SWITCHES = {"True": "on", "False": "off"}
 
 routes = Routes()
@@ -118,6 +119,8 @@ def _zip(request: PageRequest) -> Path:
 
 def _download(request: PageRequest, module: str, name: str) -> Response:
     reading, writing = os.pipe()
+    with suppress(AttributeError, OSError):  # only Linux can, and has a quota
+        fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, CHUNK_BYTES)
     pipe = os.fdopen(reading, "rb")
     with os.fdopen(writing):
         task = Task(module, [writing])
