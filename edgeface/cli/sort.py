@@ -61,14 +61,17 @@ def sort(
         else:
             _sort(album, pipeline, known, folder)
         if has_people(output):
-            offer_strangers(output, pipeline, strangers)
+            # Until they have seen the groups, the owner cannot tell who lives here.
+            offer_strangers(output, pipeline, strangers, may_ask=is_sorted)
         elif strangers:
             _say("Nobody has a name yet. Rename the members' folders, then add --strangers again.")
     _say(f"Look at {folder.sheet}. Once each member's folder has their name, run:")
     _say(f"  edgeface train {shlex.quote(str(output))} -o home.edgeface")
 
 
-def offer_strangers(root: Path, pipeline: "Pipeline", answer: bool | None) -> bool:
+def offer_strangers(
+    root: Path, pipeline: "Pipeline", answer: bool | None, may_ask: bool = True
+) -> bool:
     """Whether any of the unnamed folders were moved into `strangers`."""
     from edgeface.gallery.folders import scan_gallery
     from edgeface.sorting.relatives import keep_as_strangers, unnamed_relatives
@@ -77,7 +80,7 @@ def offer_strangers(root: Path, pipeline: "Pipeline", answer: bool | None) -> bo
         return False
     others = f"{len(folders)} frequent {'face has' if len(folders) == 1 else 'faces have'} no name"
     why = "As known strangers, relatives are less often taken for a member."
-    if answer is None and not in_a_terminal():
+    if answer is None and not (may_ask and in_a_terminal()):
         _say(f"{others}. {why} To keep them, run this again with --strangers.")
     elif answer or confirm(f"{others}. {why}\nIf none of them lives here, keep them?", True):
         keep_as_strangers(folders)

@@ -16,13 +16,14 @@ MAX_FILES = 100_000
 MAX_DEPTH = 8
 LITTER_NAMES = {
     *("thumbs.db", "desktop.ini", "ehthumbs.db", "$recycle.bin", "system volume information"),
-    *("icon\r", "__macosx", "@eadir", "#recycle", "lost+found"),
+    *("icon\r", "__macosx", "@eadir", "#recycle", "lost+found", "archive_browser.html"),
 }
-LITTER_SUFFIXES = {".aae", ".json", ".thm", ".xmp"}  # what photo apps keep beside a photo
+LITTER_SUFFIXES = {".aae", ".json", ".mp", ".thm", ".xmp"}  # what photo apps keep beside a photo
 CLOUD_SUFFIX = ".icloud"  # a hidden stand-in for a file that has not been downloaded
 LAYOUT = "Make one folder for each person in it, named after them, with their photos inside."
 # What `edgeface sort` writes. Neither is a person until the owner renames it.
 OTHERS_FOLDER, UNNAMED_FOLDER = "_others", re.compile(r"unnamed-\d\d+( maybe .+)?")
+CROP_OF_A_VIDEO = re.compile(r"(?s)(.+-[0-9a-f]{8})-\d+\.\ds-\d+\.jpg")
 
 
 class Note(NamedTuple):
@@ -32,7 +33,7 @@ class Note(NamedTuple):
 
 @dataclass(frozen=True)
 class Recording:
-    """A subfolder, a video, a single photo or a Live Photo."""
+    """A subfolder, a video or its crops, a single photo or a Live Photo."""
 
     path: Path
     files: tuple[Path, ...]
@@ -72,7 +73,7 @@ def scan_gallery(root: Path, max_members: int = MAX_MEMBERS) -> Gallery:
                 )
             if len(folders) > max_members:
                 raise EdgefaceError(f"{root} has more than the limit of {max_members} people.")
-            gallery.members[person] = _recordings(path, gallery)
+            gallery.members[person] = _with_crops_joined(_recordings(path, gallery))
     if not gallery.members:
         raise EdgefaceError(f"The gallery {root} is empty: it has no people. {_remedy(gallery)}")
     gallery.members = dict(sorted(gallery.members.items(), key=lambda item: item[0].id))
@@ -118,6 +119,16 @@ def _recordings(folder: Path, gallery: Gallery) -> list[Recording]:
         if is_video(path) and path.stem in stills:
             found[stills[path.stem]] += found.pop(path)
     return [Recording(path, files) for path, files in found.items()]
+
+
+def _with_crops_joined(recordings: list[Recording]) -> list[Recording]:
+    """Those that `sort` took from one video must neither test each other nor outvote photos."""
+    joined: dict[str, Recording] = {}
+    for each in recordings:
+        crop = CROP_OF_A_VIDEO.fullmatch(each.path.name)
+        first = joined.get(key := crop[1] if crop else each.path.name, Recording(each.path, ()))
+        joined[key] = Recording(first.path, first.files + each.files)
+    return list(joined.values())
 
 
 def _files(path: Path, gallery: Gallery, parents: tuple[Path, ...] = ()) -> Iterator[Path]:

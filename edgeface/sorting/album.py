@@ -26,6 +26,10 @@ class AlbumFile:
     zipped: tuple[zipfile.ZipFile, zipfile.ZipInfo] | None = None
     beside_a_photo: bool = False  # a video with a photo's name, as half of a Live Photo has
 
+    @property
+    def size_bytes(self) -> int:
+        return self.zipped[1].file_size if self.zipped else self.path.stat().st_size
+
 
 @dataclass
 class Album:

@@ -33,8 +33,9 @@ class SortedFolder:
     def __init__(self, root: Path, album: Album) -> None:
         self.root, self.sheet, self.faces = root, root / SHEET, root / WORK / "faces"
         self._ready, self._mark = root / WORK / "ready", root / WORK / "sorted"
-        names = sorted(os.fsencode(each.path.name) for each in album.files)
-        self._album = hashlib.sha256(b"/".join(names)).hexdigest()
+        # Names alone would not do, since every camera begins at IMG_0001.
+        files = sorted((each.path.name, each.size_bytes) for each in album.files)
+        self._album = hashlib.sha256(ascii(files).encode()).hexdigest()
 
     @contextmanager
     def opened(self) -> Iterator[bool]:

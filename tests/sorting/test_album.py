@@ -12,7 +12,11 @@ from tests.gallery.test_gallery import make
 EXPORTS = {
     "google": (
         ["Takeout/Google Photos/2024/a-edited.jpg", "Takeout/Google Photos/2024/a.jpg"],
-        ["Takeout/Google Photos/2024/a.jpg.supplemental-metadata.json"],
+        [
+            "Takeout/Google Photos/2024/a.jpg.supplemental-metadata.json",
+            "Takeout/Google Photos/2024/a.MP",
+            "Takeout/archive_browser.html",
+        ],
     ),
     "apple": (["IMG_1.HEIC", "IMG_1.MOV"], ["IMG_1.AAE", "._IMG_1.HEIC", "__MACOSX/IMG_1.HEIC"]),
     "apple's library": (

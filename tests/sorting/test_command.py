@@ -12,6 +12,7 @@ import pytest
 
 from edgeface.errors import EdgefaceError
 from edgeface.gallery.extract import shots_in
+from edgeface.gallery.folders import scan_gallery
 from edgeface.model.pipeline import Pipeline
 from edgeface.model.recipes import recipe_named
 from edgeface.model.weights import pipeline_for
@@ -83,7 +84,9 @@ def test_from_a_heap_to_a_model_with_known_strangers(edgeface, heap, tmp_path):
     media.group(ADA, number=5).save(tmp_path / "ada.png")
     assert ": Ada (" in edgeface("identify", model, tmp_path / "ada.png").stdout
 
-    edgeface("sort", heap, "-o", tmp_path / "again", "--model", model, "--strangers")
+    again = ["sort", heap, "-o", tmp_path / "again", "--model", model]
+    assert "keep them? [" not in terminal.run(again, "y", {})[1]  # nobody has seen the groups yet
+    edgeface(*again, "--strangers")
     assert counts(tmp_path / "again") == counts(gallery)
 
 
@@ -95,9 +98,10 @@ def test_a_folder_with_anything_else_in_it_is_left_alone(heap, pipeline, tmp_pat
         with pytest.raises(EdgefaceError, match="Another"), folder.opened():
             pass
         folder.write(group_faces(find_faces(album, pipeline, folder.faces).appearances))
-    other = SortedFolder(tmp_path / "out", scan_album([heap]))
-    with pytest.raises(EdgefaceError, match="faces of other photos"), other.opened():
-        pass
+    for photos in (heap, heap / "2024"):  # whose one photo has the same name
+        other = SortedFolder(tmp_path / "out", scan_album([photos]))
+        with pytest.raises(EdgefaceError, match="faces of other photos"), other.opened():
+            pass
     assert counts(tmp_path / "out") == {"_others": 2}
 
 
@@ -144,6 +148,10 @@ def test_a_zip_with_a_video_a_live_photo_and_a_damaged_file(pipeline, tmp_path):
     }
     assert [group.photos for group in group_faces(found.appearances).groups] == [1]
     assert not list(tmp_path.glob("work/*/*"))
+
+    shutil.copytree(tmp_path / "work", tmp_path / "gallery/Ada")
+    (recordings,) = scan_gallery(tmp_path / "gallery").members.values()
+    assert [len(each.files) for each in recordings] == [1, 3]
 
 
 def test_a_crop_shows_one_face_even_when_two_are_cheek_to_cheek(pipeline, tmp_path):
