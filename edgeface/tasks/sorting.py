@@ -8,6 +8,7 @@ from pathlib import Path
 from edgeface.archives import open_zip
 from edgeface.errors import EdgefaceError
 from edgeface.files import delete
+from edgeface.gallery.cache import file_digest
 from edgeface.gallery.samples import every_nth
 from edgeface.household.edits import Skipped
 from edgeface.model.file import model_at
@@ -19,6 +20,7 @@ from edgeface.sorting.faces import find_faces
 from edgeface.sorting.groups import group_faces
 from edgeface.sorting.relatives import MAX_RELATIVES, likely_relatives
 from edgeface.tasks.report import progress
+from edgeface.training.examples import DIGEST_LENGTH
 from edgeface.web.results import FaceGroup, SortedHeap
 
 MAX_GROUPS, CROPS_SHOWN = 50, 12
@@ -45,12 +47,14 @@ def sort(config: Path, folder: Path) -> SortedHeap:
     groups = groups[:MAX_GROUPS]
     shown = [
         FaceGroup(
-            crops=every_nth(group.crops, CROPS_SHOWN),
+            crops=crops,
+            digests=[file_digest(crop)[:DIGEST_LENGTH] for crop in crops],
             photos=group.photos,
-            suggestion=group.suggestion,
+            suggestion=group.suggestion.key if group.suggestion else "",
             may_be={n for n, other in enumerate(groups) if not likely_relatives([other], [group])},
         )
         for group in groups
+        for crops in [every_nth(group.crops, CROPS_SHOWN)]
     ]
     for path in {*originals, *work.iterdir()} - {crop for group in shown for crop in group.crops}:
         delete(path)

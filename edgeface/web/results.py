@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from edgeface.household.edits import Add, Effects, Skipped, Value
-from edgeface.model.person import Person
 
 # Of a download. The task and the page wake each other for every one, and on a busy board each
 # waking waits for a core.
@@ -24,8 +23,9 @@ class UnpackedGallery(Value, frozen=True):
 
 class FaceGroup(Value, frozen=True):
     crops: list[Path]  # the most typical first
+    digests: list[str]  # of each, as the model notes them
     photos: int
-    suggestion: Person | None
+    suggestion: str  # a member's key, or empty
     may_be: set[int]  # the groups, by number, that may be the same person
 
 

@@ -42,7 +42,6 @@ class DoorRecording(NamedTuple):
 class Heap:
     folder: Path
     job: Job[SortedHeap]
-    named: dict[int, str] = field(default_factory=dict)  # by the group's number
     screen: str = "sort"  # where the owner left off
     used_s: float = field(default_factory=time.monotonic)
 

@@ -55,6 +55,19 @@ def test_the_first_people_come_from_an_album(browser, house, heap):
     assert not {content for _, content in heap} & {*house.files().values()}
 
 
+def test_naming_a_group_again_corrects_it_and_the_screen_follows_the_household(house, heap):
+    client = house.start_page()
+    client.submit("sort-photos", files=upload(heap, "heap"))
+    wait_for(lambda: "1 of 3" in client.read("sort"), every_s=0.2)
+    client.press("Save name", name="Ben")
+    assert "the ticked faces Ben" in client.read("sort")
+    client.press("Save name", name="Ada", face=[0, 1, 2])
+    assert "Added 3 photos of Ada. Took 4 photos from Ben" in client.press("Forget them")
+    assert (house.known, len(house.files())) == (["Ada"], 3)
+    assert "the ticked faces Ada" in client.read("sort") and client.last.text.count(" checked") == 3
+    assert "the ticked faces Ben" in client.press("Undo")
+
+
 @pytest.mark.parametrize("end", ["finish", "erase", "restart"])
 def test_no_face_outlasts_the_sorting(house, heap, end):
     with zipfile.ZipFile(album := io.BytesIO(), "w") as archive:

@@ -3,13 +3,16 @@
 import shutil
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from starlette.responses import Response
 
 from edgeface.errors import EdgefaceError
-from edgeface.household.edits import Add, Effects, Outdated, Who
-from edgeface.household.photos import STRANGERS
+from edgeface.household.edits import Add, Edit, Effects, Outdated, TakeOut, Who
+from edgeface.household.photos import STRANGERS, person_of
+from edgeface.household.roster import Roster
 from edgeface.household.words import counted
+from edgeface.model.person import Person, short_hash
 from edgeface.web import uploads
 from edgeface.web.changes import Change, skipped_lines, typed_person
 from edgeface.web.processes import Job, Task
@@ -25,6 +28,14 @@ CROPS_OF_A_RELATIVE = 3
 LAST = "last"
 
 routes = Routes(overview="people")
+
+
+class LearntFace(NamedTuple):
+    """The model says who has a group's faces, so an undo, a rename or a merge is seen here too."""
+
+    number: int  # in its group
+    person: Person
+    photo: str  # in their folder
 
 
 @routes.post("sort-photos", limit=uploads.HEAP)
@@ -57,14 +68,19 @@ def sort(request: PageRequest) -> Response:
     if not request.is_refresh:
         heap.used_s, heap.screen = time.monotonic(), request.here
         site.expect_a_change()
+    roster = site.roster()
+    learnt = [] if number is None else _learnt(groups[number], roster)
     return request.page(
         "sort.html",
         heap=heap,
         groups=groups,
         number=number,
         next=None if number is None else _after(heap, number),
-        members=[each.person for each in site.roster().members],
-        relatives={n: len(_of_a_relative(groups[n])) for n in _relatives(heap)},
+        members=[each.person for each in roster.members],
+        learnt=learnt,
+        shown=short_hash(*_facts(learnt)),
+        suggestion=None if number is None else _suggestion(groups[number], roster),
+        relatives={n: len(_of_a_relative(groups[n])) for n in _relatives(heap, roster)},
         skipped=skipped_lines(heap.job.result.skipped) if heap.job.result else [],
     )
 
@@ -77,28 +93,43 @@ def sorted_face(request: PageRequest) -> Response:
 
 @routes.post("name-group")
 def name_group(request: PageRequest) -> ActionReply:
-    heap, crops = _heap(request), _group(request, request["group"]).crops
+    heap, group = _heap(request), _group(request, request["group"])
     number, who = int(request["group"]), typed_person(request)
-    if not (chosen := [crops[_number(each, len(crops))] for each in request.texts("face")]):
+    if not (ticked := [_number(each, len(group.crops)) for each in request.texts("face")]):
         raise EdgefaceError("Leave at least one face ticked, or skip this group.")
 
-    def check() -> None:
-        request.require_as_shown(_heap(request).named.get(number, ""))
+    def as_shown() -> list[LearntFace]:
+        learnt = _learnt(_group(request, request["group"]), request.site.roster())
+        request.require_as_shown(*_facts(learnt))
+        return learnt
+
+    def is_theirs(person: Person) -> bool:
+        return person.key == who.key if who.key else person.id == person_of(who.name).id
+
+    # Naming a group again corrects it, so that no face ends up under two names.
+    wrong = [each for each in as_shown() if not (each.number in ticked and is_theirs(each.person))]
+    edits: list[Edit] = [
+        TakeOut(who=Who(name=each.person.name, key=each.person.key), photos=[each.photo])
+        for each in wrong
+    ]
+    edits.append(Add(who=who, files=[group.crops[each] for each in ticked]))
 
     def report(effects: Effects) -> tuple[str, str]:
         assert effects.person
-        heap.named[number], name = effects.person.name, effects.person.name
+        name = effects.person.name
         text = added(effects)[1] if effects.photos_learnt else f"The door has these of {name}."
+        if wrong:
+            text += f" Took {counted(len(wrong), 'photo')} from {wrong[0].person.name}."
         return _after(heap, number), text
 
-    return Change([Add(who=who, files=chosen)], report, check=check).make(request)
+    return Change(edits, report, check=as_shown).make(request)
 
 
 @routes.post("finish-sorting")
 def finish_sorting(request: PageRequest) -> ActionReply:
     site, heap, edits = request.site, _heap(request), []
     ticked = request.texts("relative") if request["keep"] else []
-    for number in (each for each in _relatives(heap) if str(each) in ticked):
+    for number in (each for each in _relatives(heap, site.roster()) if str(each) in ticked):
         (folder := request.upload_folder() / f"relative {number}").mkdir(mode=0o700)
         for crop in _of_a_relative(_group(request, str(number))):
             shutil.copy(crop, folder)
@@ -141,11 +172,31 @@ def _after(heap: Heap, number: int) -> str:
     return link("sort", group=number + 1 if heap.job.result.groups[number + 1 :] else LAST)
 
 
-def _relatives(heap: Heap) -> list[int]:
+def _learnt(group: FaceGroup, roster: Roster) -> list[LearntFace]:
+    return [
+        LearntFace(group.digests.index(origin.digest), entry.person, origin.photo)
+        for entry in roster.members
+        for origin in entry.origins
+        if origin.photo and origin.digest in group.digests
+    ]
+
+
+def _facts(learnt: list[LearntFace]) -> list[str]:
+    return [f"{each.number} {each.person.key}" for each in learnt]
+
+
+def _suggestion(group: FaceGroup, roster: Roster) -> Person | None:
+    people = (entry.person for entry in roster.members if group.suggestion)
+    return next((p for p in people if group.suggestion in (p.key, *p.merged_keys)), None)
+
+
+def _relatives(heap: Heap, roster: Roster) -> list[int]:
     """The unnamed groups that cannot be more of a member's faces."""
     if not (result := heap.job.result):
         return []
-    members = {n for n, group in enumerate(result.groups) if n in heap.named or group.suggestion}
+    members = {
+        n for n, group in enumerate(result.groups) if group.suggestion or _learnt(group, roster)
+    }
     others = [n for n in range(len(result.groups)) if n not in members][: result.max_relatives]
     return [n for n in others if members and members.isdisjoint(result.groups[n].may_be)]
 
