@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from edgeface.archives import open_zip
+from edgeface.backup.layout import MANIFEST
 from edgeface.errors import EdgefaceError
 from edgeface.gallery.folders import LITTER_NAMES, MAX_DEPTH, MAX_MEMBERS, is_media
 from edgeface.gallery.names import folder_for
@@ -72,6 +73,10 @@ def unpack(config: Path, archive: Path) -> UnpackedGallery:
 
 
 def _photos(archive: zipfile.ZipFile, known: Collection[str]) -> Entries:
+    if (
+        MANIFEST in archive.namelist()
+    ):  # whose folders would become people called gallery and visits
+        raise EdgefaceError("This is a backup. Restore it under Settings.")
     photos = []
     for entry in archive.infolist():
         name = _name(entry).replace("\\", "/")

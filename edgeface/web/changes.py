@@ -1,5 +1,6 @@
 """The page's one way to change the household: check, ask about any doubts, and report."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,7 +15,6 @@ from edgeface.household.edits import (
     Edit,
     Effects,
     Learn,
-    Outdated,
     Skipped,
     Undo,
     Who,
@@ -28,7 +28,7 @@ from edgeface.web.request import ActionReply, PageRequest
 from edgeface.web.routes import Routes
 from edgeface.web.words import plain
 
-MAX_LISTED = 20
+MAX_LISTED = 3
 QUESTIONS: dict[DoubtKind, tuple[str, str]] = {  # the title, and the button that agrees
     "looks-like": ("Who is this?", "This is somebody else"),
     "unlike": ("Is it the same person?", "It is the same person"),
@@ -112,7 +112,7 @@ def answer(request: PageRequest) -> ActionReply:
     if request["choice"] == "cancel":
         return request.back()
     if not prompt or (prompt.uploads and not prompt.uploads.exists()):
-        raise Outdated("That question is no longer open. Please start again.")
+        raise EdgefaceError("That question is no longer open, so nothing was done. Try again.")
     choices = {str(number): each for number, each in enumerate(prompt.choices.values())}
     if not (chosen := choices.get(request["choice"] or "0")):
         raise EdgefaceError("There is no such answer.")
@@ -138,8 +138,20 @@ def typed_person(request: PageRequest) -> Who:
 
 
 def skipped_lines(skipped: Sequence[Skipped]) -> list[str]:
-    lines = [f"Not used: {each.file} ({plain(each.reason)})." for each in skipped[:MAX_LISTED]]
-    return lines + [f"And {len(skipped) - MAX_LISTED} more."] * (len(skipped) > MAX_LISTED)
+    """One for each reason, so that many of one kind hide no other."""
+    by_reason = defaultdict(list)
+    for each in skipped:
+        by_reason[plain(each.reason)].append(each.file)
+    lines = []
+    for reason, files in by_reason.items():
+        more = f" and {len(files) - MAX_LISTED} more" * (len(files) > MAX_LISTED)
+        lines.append(f"Not used: {', '.join(files[:MAX_LISTED])}{more} ({reason}).")
+    return lines
+
+
+def require_learnt(effects: Effects) -> None:
+    if not effects.photos_learnt:
+        raise EdgefaceError(" ".join(["Nothing was added.", *skipped_lines(effects.skipped)]))
 
 
 def _is_about(who: Who, doubt: Doubt) -> bool:
@@ -153,7 +165,7 @@ def _remarks(effects: Effects, owners_files: bool) -> list[str]:
         " front.": effects.still_missed,
         "The disk is too full to note this, so a sync could bring them back.": effects.may_return,
         "The door learnt nothing new from these pictures.": effects.skipped
-        and not (owners_files or effects.photos_learnt),
+        and not (owners_files or effects.photos_learnt or effects.photos_deleted),
     }
     skipped = skipped_lines(effects.skipped) if owners_files else []
     return [text for text, holds in remarks.items() if holds] + skipped

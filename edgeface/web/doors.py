@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from edgeface.address import shown
 from edgeface.control import channel
 from edgeface.control.channel import Answer, Ask, Question
 from edgeface.control.status import Status
@@ -21,6 +22,19 @@ from edgeface.web.words import door_title
 
 ADVICE_S = 5.0  # the doctor stops this long after the last look at the camera
 CONFIRMING_S = 15.0
+# A form sends all of its fields, so one that is out of date would undo another phone's change.
+FORMS: dict[str, Callable[[Settings], object]] = {  # what each shows, by its action. No secrets
+    "areas": lambda it: (it.camera.zone, it.camera.ignore),
+    "save-broker": lambda it: (shown(it.mqtt.url or ""), it.mqtt.username, it.device),
+    "save-camera": lambda it: (
+        [shown(each or "") for each in (it.source, it.camera.substream)],
+        it.camera.rotation,
+        it.ring,
+    ),
+    "save-recognition": lambda it: (it.web.strictness, it.web.liveness),
+    "save-sharing": lambda it: it.home_assistant,
+    "save-visits": lambda it: it.visits,
+}
 
 
 class DoorClient:
@@ -37,6 +51,10 @@ class DoorClient:
     @property
     def title(self) -> str:
         return door_title(self.settings.device)
+
+    def facts(self, action: str) -> str:
+        """Empty if that form saves no settings."""
+        return repr(FORMS[action](self.settings)) if action in FORMS else ""
 
     def refresh(self) -> None:
         try:

@@ -17,7 +17,7 @@ from edgeface.household.edits import Outdated
 from edgeface.household.photos import free_name, plain_name
 from edgeface.model.person import short_hash
 from edgeface.web import guard, undo_offers
-from edgeface.web.doors import DoorClient
+from edgeface.web.doors import FORMS, DoorClient
 from edgeface.web.rendering import link, render
 from edgeface.web.replies import Notice, Onward, Prompt
 from edgeface.web.site import Site
@@ -97,6 +97,8 @@ class PageRequest:
 
     def perform(self, action: Callable[["PageRequest"], Any]) -> Any:
         try:
+            if self.name in FORMS:
+                self.require_as_shown(self.door.facts(self.name))
             if isinstance(reply := action(self), Prompt):
                 reply.uploads, self.uploads = self.uploads, None
                 self.site.prompts[reply.id] = reply

@@ -165,7 +165,9 @@ def _attempt(handler: Handler, request: PageRequest, otherwise: str) -> AnyReply
     try:
         return request.perform(handler)
     except Outdated as error:
-        return Onward(otherwise, Notice(plain(error), "warn"))
+        # If an action has led to a screen that is gone, as an undo may, its own notice stands.
+        is_told = request.http.method == "GET" and request.session in request.site.notices
+        return Onward(otherwise, None if is_told else Notice(plain(error), "warn"))
     except (EdgefaceError, OSError) as error:
         status = 422 if request.http.method == "POST" else 503
         return problem(request, 404 if isinstance(error, NotFound) else status, error)

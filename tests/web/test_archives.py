@@ -12,6 +12,7 @@ from edgeface.errors import EdgefaceError
 from edgeface.household.edits import Outdated
 from edgeface.mqtt.connection import login
 from edgeface.tasks import backups, gallery_zip
+from lab.rig.mosquitto import wait_for
 from tests.web.house import NEWCOMER, House, photos_of, upload
 
 
@@ -69,9 +70,27 @@ def test_an_import_is_one_change_that_passes_over_what_it_cannot_use(house, shar
     assert "These look like Ben" in client.submit("import-gallery", files={"archive": archive})
     assert house.files() == {}
     done = client.press("Add them to Ben")
-    assert "Imported 15 photos, and 1 new person" in done
+    assert "Imported 15 photos. Added: Cy." in done
     assert "Dee (no usable face)" in done and "unnamed-07 (not a name" in done
     assert house.known == ["Ada", "Ben", "Cy", "Zoë Müller"] and house.held() == []
+    again = zipped({f"Cy/{name}": data for name, data in people["Cy"]})
+    said = client.submit("import-gallery", files={"archive": again})
+    assert "Nothing was added" in said and "and 2 more (the door has it already)" in said
+
+
+def test_a_backup_is_not_taken_for_a_gallery(house):
+    with pytest.raises(EdgefaceError, match="This is a backup"):
+        unpack(house, {"edgeface-backup.json": "{}", "gallery/Ada/1.jpg": "", "visits/a/1.jpg": ""})
+
+
+def test_a_restore_is_reported_once_the_door_has_found_its_model_again(house):
+    client = house.move_in().plug_in().start_door().start_page()
+    backup = client.get("backup").content
+    house.model.unlink()
+    wait_for(lambda: house.status().model_error)
+    client.submit("check-backup", files={"archive": backup})
+    said = client.press("Restore")
+    assert "Restored 1 model" in said and "Model In use" in said
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,12 @@ from datetime import date
 import pytest
 from playwright.sync_api import expect
 
+from edgeface.model.manifest import read_manifest
 from edgeface.web.words import plain
 from lab.rig.browser import PHONE, files, press, proxy_at_door, sees, tab_on
 from lab.rig.mosquitto import HOST, free_port, wait_for
 from lab.rig.page import PASSWORD, Client
-from tests.web.house import NEWCOMER, crops_of, photos_of
+from tests.web.house import NEWCOMER, crops_of, photos_of, upload
 
 LATENCY_S = 0.3
 NOT_FOR_A_PHONE = r"/(tmp|var|etc)\b|\b(visits|camera|mqtt|web)\.[a-z]|EDGEFACE_|`|--[a-z]|folder"
@@ -74,6 +75,30 @@ def test_an_action_happens_once_to_what_was_shown(browser, house, scripts):
             tab.get_by_label(label).fill("another one")
         tap_twice(tab, "Change password")
         expect(tab.get_by_text("Password changed")).to_be_visible()
+
+
+def test_an_old_form_undoes_no_setting_and_erases_nobody_it_did_not_show(house):
+    mine, other = house.move_in().start_page(), Client(house.page.url)
+    mine.read("settings")
+    other.submit("save-visits", keep="no")
+    assert "changed while you were looking" in mine.press("Save retention", max_age_days=7)
+    assert not house.settings.visits.enabled
+    assert "Saved" in mine.press("Save retention", max_age_days=7)
+
+    mine.read("remove?id=ben")
+    other.submit("merge", id="ada", into=read_manifest(house.model).people[1].key)
+    other.press("Merge")
+    other.press("It is the same person")
+    assert "changed while you were looking" in mine.press("Remove and erase")
+    assert "Ben" in house.known
+
+
+def test_an_undo_says_so_even_if_its_screen_goes_with_it(house):
+    client = house.move_in().start_page()
+    client.submit("add-photos", name="Cy", files=upload(photos_of(NEWCOMER)))
+    assert "Undone" in client.press("Undo")
+    client.submit("answer", held="from before a restart")
+    assert client.last.status_code == 422  # which leaves the form as it was typed
 
 
 def test_undo_lasts_through_other_screens_and_a_restart(browser, house):
@@ -190,6 +215,11 @@ def test_nothing_typed_or_drawn_is_thrown_away(browser, house):
         sees(tab, "needs a user name")
         press(tab, "Save retention")
         sees(tab, "Saved.")
+        for days in (8, 9):
+            tab.get_by_label("Days to keep").fill(str(days))
+            press(tab, "Save retention")
+            expect(tab.locator(".sending")).to_have_count(0)
+            assert house.settings.visits.max_age_days == days
         expect(tab.get_by_label("Broker password")).to_have_value("kept")
 
         tab.goto(f"{tab.top}camera")

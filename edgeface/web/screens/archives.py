@@ -14,7 +14,7 @@ from edgeface import supervisor
 from edgeface.household.edits import Effects
 from edgeface.household.words import counted, who_changed
 from edgeface.web import uploads
-from edgeface.web.changes import Change
+from edgeface.web.changes import Change, require_learnt
 from edgeface.web.processes import Task
 from edgeface.web.replies import Notice, Onward, Prompt
 from edgeface.web.request import ActionReply, PageRequest
@@ -44,8 +44,9 @@ def import_gallery(request: PageRequest) -> ActionReply:
 
     def report(effects: Effects) -> tuple[str, str]:
         effects.skipped[:0] = unpacked.skipped
-        new = counted(len(effects.added), "new person", "new people")
-        return "people", f"Imported {counted(effects.photos_learnt, 'photo')}, and {new}."
+        require_learnt(effects)
+        photos = counted(effects.photos_learnt, "photo")
+        return "people", f"Imported {photos}. {who_changed(effects)}".strip()
 
     return Change(unpacked.edits, report, owners_files=True).make(request)
 
@@ -72,8 +73,11 @@ def check_backup(request: PageRequest) -> ActionReply:
             for key, name in removed.items()
         ]
         lines = [*fates, *_left_to_do(shown)]
-        for status in filter(None, (door.ask().status for door in site.doors)):
-            if refusal := status.settings_error:
+        # A door that missed its file has the same model still, but must say that it is found.
+        has_model = any(door.effects.model for door in shown.doors)
+        for door in site.doors:
+            status = door.wait_for(lambda status: not (has_model and status.model_error)).status
+            if refusal := status and status.settings_error:
                 lines.append(f"The door goes on with its old settings. {plain(refusal)}")
         return Onward("settings", Notice(f"Restored {done}.", "warn" if lines else "good", lines))
 

@@ -15,7 +15,7 @@ from edgeface.household.roster import Entry, Roster
 from edgeface.household.words import WHAT_STAYS, counted, what_removal_takes, who_changed
 from edgeface.model.manifest import read_manifest
 from edgeface.web import uploads
-from edgeface.web.changes import Change, skipped_lines, typed_person
+from edgeface.web.changes import Change, require_learnt, typed_person
 from edgeface.web.processes import Job, Task
 from edgeface.web.rendering import link
 from edgeface.web.replies import Prompt
@@ -141,6 +141,7 @@ def remove(request: PageRequest) -> ActionReply:
     site, entry = request.site, _asked(request)
 
     def stop_making_copies() -> None:
+        request.require_as_shown(*_asked(request).person.merged_keys)  # or more people would go
         site.drop_uploads()
         if job := site.jobs.get("thumbnails"):
             job.stop()
@@ -176,8 +177,7 @@ def adding(who: Who, files: list[Path]) -> Change:
 
 def added(effects: Effects) -> tuple[str, str]:
     assert effects.person
-    if not effects.photos_learnt:
-        raise EdgefaceError(" ".join(["Nothing was added.", *skipped_lines(effects.skipped)]))
+    require_learnt(effects)
     text = f"Added {counted(effects.photos_learnt, 'photo')} of {effects.person.name}."
     return _screen_of(effects), text
 

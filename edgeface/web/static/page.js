@@ -123,7 +123,8 @@ async function goOn(address, form) {
   const fresh = parse(await response.text());
   document.body.dataset.once = fresh.body.dataset.once;
   for (const each of all("[name=once], [name=token]")) each.value = fresh.querySelector(`[name=${each.name}]`).value;
-  for (const each of form ? all("[type=password], [type=file]", form) : []) each.value = "";
+  const asSaved = form?.matches(":not([data-live] *)") && fresh.querySelector(`[action=${form.getAttribute("action")}]:not([data-live] *)`);
+  if (asSaved) form.replaceWith(asSaved);
   byId("notice").replaceWith(fresh.getElementById("notice"));
   Object.assign(byId("undo"), { className: fresh.getElementById("undo").className, hidden: false });
   update(fresh);
