@@ -11,6 +11,7 @@ from edgeface.evaluation.metrics import NEVER, Rate
 from edgeface.evaluation.open_set import RATES, Tally
 from edgeface.evaluation.verification import Verification
 from edgeface.gallery.reader import shown
+from edgeface.household.words import counted
 from edgeface.model.person import Person
 
 STRANGERS_FOR_ONE_PERCENT = 381  # the fewest whose interval, with none named, ends below 1%
@@ -47,10 +48,6 @@ def with_interval(share: float, interval: tuple[float, float]) -> str:
 
 def described(rate: Rate | None) -> str:
     return f"{with_interval(rate.value, rate.interval)}, {rate.hits}/{rate.total}" if rate else "-"
-
-
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count} {one if count == 1 else many or one + 's'}"
 
 
 def setting(result: Evaluation) -> str:
