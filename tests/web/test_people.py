@@ -233,3 +233,11 @@ def test_killing_a_task_or_the_page_leaves_the_door_as_it_was(house):
     again = Client(house.page.start().url, password=None)
     again.cookies.update(client.cookies)
     assert "Ada" in again.read("people") and house.held() == []
+
+
+def test_of_two_pairs_of_doubles_nobody_is_offered_the_other_pair(house, shared):
+    client = house.move_in().start_page()
+    for name, person in {"Eva": 0, "Benjamin": 1}.items():
+        client.submit("add-photos", name=name, files=upload(photos_of(person)))
+        assert ("Merge into Ada" in client.press("This is somebody else")) == (name == "Eva")
+    assert "cannot tell them from one of Ada, Ben, Eva" in client.read("person?id=benjamin")

@@ -16,6 +16,12 @@ from tests.web.house import NEWCOMER, crops_of, photos_of, upload
 
 LATENCY_S = 0.3
 NOT_FOR_A_PHONE = r"/(tmp|var|etc)\b|\b(visits|camera|mqtt|web)\.[a-z]|EDGEFACE_|`|--[a-z]|folder"
+AS_A_QUESTION_OPENS = """() => new Promise((resolve) => {
+  const dialog = document.querySelector("dialog");
+  const look = () => resolve(getComputedStyle(dialog.querySelector("button")).pointerEvents);
+  new MutationObserver(look).observe(dialog, { attributes: true });
+  document.querySelector("[action=merge] button").click();
+})"""
 
 
 @contextmanager
@@ -75,6 +81,15 @@ def test_an_action_happens_once_to_what_was_shown(browser, house, scripts):
             tab.get_by_label(label).fill("another one")
         tap_twice(tab, "Change password")
         expect(tab.get_by_text("Password changed")).to_be_visible()
+
+
+def test_the_second_of_two_taps_answers_no_question(browser, house):
+    house.move_in().start_page()
+    with phone(browser, house, "person?id=ada") as tab:
+        tab.get_by_label("Same person as").select_option(label="Ben")
+        assert tab.evaluate(AS_A_QUESTION_OPENS) == "none"
+        press(tab, "Cancel")
+        expect(tab.get_by_role("dialog")).to_be_hidden()
 
 
 def test_an_old_form_undoes_no_setting_and_erases_nobody_it_did_not_show(house):
