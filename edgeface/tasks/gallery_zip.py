@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from edgeface.archives import open_zip
+from edgeface.backup.layout import MANIFEST
 from edgeface.errors import EdgefaceError
 from edgeface.gallery.folders import LITTER_NAMES, MAX_DEPTH, MAX_MEMBERS, is_media
 from edgeface.gallery.names import folder_for
@@ -18,7 +19,7 @@ from edgeface.household.journal import make_folders
 from edgeface.household.photos import STRANGERS, files_in, free_name
 from edgeface.household.roster import read_roster
 from edgeface.settings.schema import load_settings
-from edgeface.web.results import UnpackedGallery
+from edgeface.web.results import CHUNK_BYTES, UnpackedGallery
 from edgeface.web.uploads import (
     ARCHIVE,
     MAX_ARCHIVE_FILES,
@@ -38,7 +39,7 @@ Entries = list[tuple[tuple[str, ...], zipfile.ZipInfo]]
 def write_zip(config: Path, descriptor: int) -> None:
     root = load_settings(config).layout.gallery
     with (
-        os.fdopen(descriptor, "wb") as stream,
+        os.fdopen(descriptor, "wb", CHUNK_BYTES) as stream,
         zipfile.ZipFile(stream, "w", strict_timestamps=False) as archive,
     ):
         for path in files_in(root):
@@ -72,6 +73,10 @@ def unpack(config: Path, archive: Path) -> UnpackedGallery:
 
 
 def _photos(archive: zipfile.ZipFile, known: Collection[str]) -> Entries:
+    if (
+        MANIFEST in archive.namelist()
+    ):  # whose folders would become people called gallery and visits
+        raise EdgefaceError("This is a backup. Restore it under Settings.")
     photos = []
     for entry in archive.infolist():
         name = _name(entry).replace("\\", "/")

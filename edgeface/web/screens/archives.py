@@ -1,7 +1,9 @@
 """Zips in and out: the gallery, and backups."""
 
+import fcntl
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
@@ -12,15 +14,14 @@ from edgeface import supervisor
 from edgeface.household.edits import Effects
 from edgeface.household.words import counted, who_changed
 from edgeface.web import uploads
-from edgeface.web.changes import Change
+from edgeface.web.changes import Change, require_learnt
 from edgeface.web.processes import Task
 from edgeface.web.replies import Notice, Onward, Prompt
 from edgeface.web.request import ActionReply, PageRequest
-from edgeface.web.results import RestorePreview, UnpackedGallery
+from edgeface.web.results import CHUNK_BYTES, RestorePreview, UnpackedGallery
 from edgeface.web.routes import Routes
 from edgeface.web.words import door_title, label, plain
 
-CHUNK_BYTES = 2**16
 SWITCHES = {"True": "on", "False": "off"}
 
 routes = Routes()
@@ -43,8 +44,9 @@ def import_gallery(request: PageRequest) -> ActionReply:
 
     def report(effects: Effects) -> tuple[str, str]:
         effects.skipped[:0] = unpacked.skipped
-        new = counted(len(effects.added), "new person", "new people")
-        return "people", f"Imported {counted(effects.photos_learnt, 'photo')}, and {new}."
+        require_learnt(effects)
+        photos = counted(effects.photos_learnt, "photo")
+        return "people", f"Imported {photos}. {who_changed(effects)}".strip()
 
     return Change(unpacked.edits, report, owners_files=True).make(request)
 
@@ -71,8 +73,11 @@ def check_backup(request: PageRequest) -> ActionReply:
             for key, name in removed.items()
         ]
         lines = [*fates, *_left_to_do(shown)]
-        for status in filter(None, (door.ask().status for door in site.doors)):
-            if refusal := status.settings_error:
+        # A door that missed its file has the same model still, but must say that it is found.
+        has_model = any(door.effects.model for door in shown.doors)
+        for door in site.doors:
+            status = door.wait_for(lambda status: not (has_model and status.model_error)).status
+            if refusal := status and status.settings_error:
                 lines.append(f"The door goes on with its old settings. {plain(refusal)}")
         return Onward("settings", Notice(f"Restored {done}.", "warn" if lines else "good", lines))
 
@@ -118,6 +123,8 @@ def _zip(request: PageRequest) -> Path:
 
 def _download(request: PageRequest, module: str, name: str) -> Response:
     reading, writing = os.pipe()
+    with suppress(AttributeError, OSError):  # only Linux can, and has a quota
+        fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, CHUNK_BYTES)
     pipe = os.fdopen(reading, "rb")
     with os.fdopen(writing):
         task = Task(module, [writing])
