@@ -103,8 +103,7 @@ class History:
                 f" AND (time_s > this.time_s OR id > this.id) AND {chosen}))"
             )
         query += " ORDER BY time_s DESC, id DESC LIMIT :limit"
-        rows = self._rows(query, values | {"limit": -1 if limit is None else limit})
-        return [StoredVisit.model_validate_json(record) for (record,) in rows]
+        return self._records(query, values | {"limit": -1 if limit is None else limit})
 
     def gaps(self, selection: Selection) -> list[Gap]:
         """Newest first: those that overlap the days. A choice of people has none."""
@@ -129,8 +128,7 @@ class History:
             " AND json_extract(record, '$.closest.key') IN (SELECT key FROM members)"
             " ORDER BY usefulness DESC LIMIT :limit"
         )
-        rows = self._rows(query, {"limit": PAGE_SIZE})
-        return [StoredVisit.model_validate_json(row[0]) for row in rows]
+        return self._records(query, {"limit": PAGE_SIZE})
 
     def members(self) -> dict[str, Person]:
         """By inner id, as of the last model that the visits followed."""
@@ -147,9 +145,9 @@ class History:
         if place is None:
             return None
         query = "SELECT record FROM visits WHERE folder = :name AND record IS NOT NULL"
-        for (record,) in self._rows(query, {"name": place.name}):
+        for visit in self._records(query, {"name": place.name}):
             features = getattr(read_visit(place), "features", None)
-            return StoredVisit.model_validate_json(record).model_copy(update={"features": features})
+            return visit.model_copy(update={"features": features})
         return None
 
     def crops(self, visit_id: str) -> list[Path]:
@@ -168,7 +166,7 @@ class History:
             "SELECT record FROM visits WHERE record IS NOT NULL AND number IN"
             " (SELECT max(number) FROM visits WHERE person IS NOT NULL GROUP BY person)"
         )
-        visits = [StoredVisit.model_validate_json(record) for (record,) in self._rows(query, {})]
+        visits = self._records(query, {})
         people = [Person(each.person, each.name or each.person) for each in visits if each.person]
         return sorted(people, key=lambda person: person.id)
 
@@ -236,6 +234,11 @@ class History:
     def _place(self, visit_id: str) -> Path | None:
         rows = self._rows("SELECT folder FROM visits WHERE id = :id", {"id": visit_id})
         return self.folder / rows[0][0] if rows else None
+
+    def _records(self, query: str, values: dict[str, object]) -> list[StoredVisit]:
+        """Parsed within the job, so that a row that has gone bad has the index built again."""
+        parse = StoredVisit.model_validate_json
+        return self.index.read(lambda db: [parse(row[0]) for row in db.execute(query, values)])
 
     def _rows(self, query: str, values: dict[str, object]) -> list[tuple[str]]:
         return self.index.read(lambda db: db.execute(query, values).fetchall())

@@ -139,7 +139,7 @@ class Session:
 
     def _read(self, name: str) -> StoredVisit | None:
         place = self.folder / name
-        visit = stored.read_visit(place) or stored.salvage_visit(place)
+        visit = stored.visit_at_a_door(place)
         return visit and visit.model_copy(update={"crops": len(stored.crop_files(place))})
 
     def _list(self, name: str, visit: StoredVisit, sizes_bytes: list[int]) -> None:

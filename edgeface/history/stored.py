@@ -125,20 +125,24 @@ def read_visit(folder: Path) -> StoredVisit | None:
         return None
 
 
-def salvage_visit(folder: Path) -> StoredVisit | None:
-    """What the folder's name says, since its crops are still worth having."""
+def visit_at_a_door(folder: Path) -> StoredVisit | None:
+    """The folder's name makes up for a damaged record, since its crops are still worth having."""
     try:
         _, time, identifier = folder.name.split("-", 2)
-        return StoredVisit(
+        named = StoredVisit(
             id=identifier, time=datetime.fromisoformat(time), outcome="unsure", reason=RECORD_LOST
         )
     except ValueError:
         return None
+    visit = read_visit(folder) or named
+    if visit.id == named.id and 0 <= (visit.time - named.time).total_seconds() < 1:
+        return visit
+    return visit.model_copy(update={"id": named.id, "time": named.time})
 
 
 def load_visit(folder: Path) -> tuple[StoredVisit, list[bytes]] | None:
     """The visit with its JPEGs, or None if it expired just now."""
-    visit = read_visit(folder) or salvage_visit(folder)
+    visit = visit_at_a_door(folder)
     try:
         jpegs = [crop.read_bytes() for crop in crop_files(folder)]
     except FileNotFoundError:

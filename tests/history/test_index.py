@@ -2,6 +2,7 @@
 
 import errno
 import json
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -16,6 +17,7 @@ import pytest
 from edgeface import files
 from edgeface.history import index
 from edgeface.history.history import History, Selection
+from edgeface.history.stored import load_visit
 from edgeface.model.person import Person
 from lab import needs
 from tests.history.doors import NOW, Door, face
@@ -237,3 +239,23 @@ def test_no_flipped_bit_in_the_index_changes_an_answer(tmp_path):
         if number % 2:
             door.restart()
         assert answers() == right, number
+
+
+def test_a_row_that_goes_bad_under_a_running_page_is_read_again(tmp_path):
+    door = Door(tmp_path)
+    door.visit("Ada")
+    right, file = door.history.visits(), tmp_path / "history.sqlite"
+    before = file.stat()
+    file.write_bytes(file.read_bytes().replace(b'"outcome"', b'#outcome"'))
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))  # as when the card loses a bit
+    assert door.history.visits() == right
+
+
+@pytest.mark.parametrize("flip", [('"2026', '"0026'), ('"id":"a', '"id":"c')])
+def test_a_flipped_bit_in_a_record_does_not_part_it_from_its_folder(tmp_path, flip):
+    door = Door(tmp_path)
+    door.visit("Ada", id="a")
+    [right], [record] = door.history.visits(), tmp_path.glob("*/.visit.json")
+    record.write_text(record.read_text().replace(*flip))
+    (tmp_path / "history.sqlite").unlink()
+    assert door.history.visits() == [right] and load_visit(record.parent)[0] == right
