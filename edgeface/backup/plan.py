@@ -20,6 +20,7 @@ from edgeface.household.edits import Effects, Install
 from edgeface.household.household import Household
 from edgeface.household.words import who_changed
 from edgeface.model.file import check_replaceable
+from edgeface.model.manifest import read_manifest
 from edgeface.model.person import Person
 from edgeface.settings.file import salvage_settings
 from edgeface.settings.schema import SERVICE_CONFIG, SERVICE_MODEL, Settings
@@ -60,6 +61,9 @@ class RestorePlan:
         for door in self.doors:
             at = f"{door.settings.device}: " * (len(self.doors) > 1)
             people = who_changed(door.effects.model_copy(update={"left_out": []}))
+            in_use = read_manifest(door.settings.model) if door.install else None
+            if in_use and in_use.id != door.effects.model:
+                lines.append(f"{at}The model {in_use.id} gives way to the backup's.")
             lines += [f"{at}{people}"] * bool(people)
             lines += [f"{at}{key}: {old} becomes {new}" for key, old, new in door.setting_changes]
         return lines
@@ -107,7 +111,9 @@ def _plan_door(
     if model:
         settings = settings.model_copy(update={"model": model.absolute()})
     if theirs:
-        settings = _with_the_longer_retention(settings, current, saved)
+        shares_visits = first and first.settings.visits_folder == settings.visits_folder
+        coming = (first.saved if first and shares_visits else saved).visit_sizes()
+        settings = _with_the_longer_retention(settings, current, is_whole, coming)
     if saved.models and not (current and current.model == settings.model):
         check_replaceable(settings.model)
     gallery = gallery or settings.layout.gallery
@@ -162,16 +168,17 @@ def _placed(
 
 
 def _with_the_longer_retention(
-    settings: Settings, current: Settings | None, saved: SavedDoor
+    settings: Settings, current: Settings | None, is_whole: bool, saved_bytes: dict[str, int]
 ) -> Settings:
     """And with room for the visits of both, or the door would delete some at once."""
-    folder, each = settings.visits_folder, [settings.visits, *([current.visits] if current else [])]
-    limits = [(visits.max_age_days, visits.max_megabytes) for visits in each]
-    if not (current and "visits" in current.model_fields_set):  # as the door last applied them
-        limits += read_limits(folder).values()
+    folder = settings.visits_folder
+    limits = [each.visits.limits for each in (settings, current) if each]
+    size_bytes = History(folder).size_bytes()  # first: an index of 0.2 still holds the limits
+    if not (current and is_whole and "visits" in current.model_fields_set):
+        limits += read_limits(folder).values()  # as the door last applied them
     days, megabytes = map(max, zip(*limits, strict=True))
-    coming = [size for name, size in saved.visit_sizes().items() if not (folder / name).exists()]
-    size_bytes = History(folder).size_bytes() + sum(coming) + len(coming) * BYTES_BESIDE_A_VISIT
+    coming = [size for name, size in saved_bytes.items() if not (folder / name).exists()]
+    size_bytes += sum(coming) + len(coming) * BYTES_BESIDE_A_VISIT
     if coming and size_bytes > megabytes * 1e6:
         megabytes = min(math.ceil(size_bytes / 1e6), MAX_MEGABYTES)
     visits = dict(settings.visits) | {"max_age_days": days, "max_megabytes": megabytes}

@@ -18,11 +18,13 @@ from edgeface.errors import EdgefaceError
 from edgeface.files import (
     as_owner_of,
     draft_folder,
+    locked,
     nearest_existing,
     remove_stale_drafts,
     write_private,
 )
 from edgeface.history.history import History
+from edgeface.history.limits import read_limits, write_limits
 from edgeface.history.stored import StoredVisit, visit_names
 from edgeface.household.edits import EVERY_DOUBT, Effects
 from edgeface.household.erasing import showing
@@ -30,6 +32,11 @@ from edgeface.household.journal import make_folders
 from edgeface.household.photos import folders_in, free_name, person_of
 from edgeface.household.removals import read_removals
 from edgeface.model.person import Person, former
+
+VISITS_MUST_WAIT = (
+    "No visits were added, since the running door has refused the settings, and might delete them"
+    " by its old limits. Once it runs with the new ones, restore again."
+)
 
 
 def restore(plan: RestorePlan, bring_back: Collection[str] = ()) -> Contents:
@@ -48,7 +55,7 @@ def restore(plan: RestorePlan, bring_back: Collection[str] = ()) -> Contents:
         if door.saved.gallery:
             done.gallery_files += _restore_gallery(door, people)
         if door.saved.visit_names:
-            done.visits += History(door.settings.visits_folder).add(_visits(door, people))
+            _restore_visits(door, people, plan, done)
     return done
 
 
@@ -155,6 +162,22 @@ def _is_there(staged: Path, place: Path) -> bool:
     numbered = f"{glob.escape(place.stem)} (*){glob.escape(place.suffix)}"
     alike = chain([place], place.parent.glob(numbered)) if place.exists() else ()
     return any(each.is_file() and filecmp.cmp(staged, each, shallow=False) for each in alike)
+
+
+def _restore_visits(door: DoorPlan, people: People, plan: RestorePlan, done: Contents) -> None:
+    folder = door.settings.visits_folder
+    sharing = [each for each in plan.doors if each.settings.visits_folder == folder]
+    restored = [e.settings for e in sharing if e.config and layout.SETTINGS in e.saved.files]
+    answers = [ask(each.config, Question(ask="status")) for each in sharing if each.config]
+    if any(answer and answer.status.settings_error for answer in answers):
+        done.notes += (VISITS_MUST_WAIT,)
+        return
+    with as_owner_of(folder):
+        make_folders(folder)
+        with locked(folder):  # or the first door to start would expire the others' visits early
+            limits = {each.device: each.visits.limits for each in restored}
+            write_limits(folder, read_limits(folder) | limits)
+    done.visits += History(folder).add(_visits(door, people))
 
 
 def _visits(door: DoorPlan, people: People) -> Iterator[tuple[StoredVisit, list[bytes]]]:

@@ -15,7 +15,7 @@ def apply_limits(session: Session, device: str, own: VisitSettings) -> None:
     db = session.db
     if not session.names("1 LIMIT 1"):
         return
-    doors, limits = read_limits(session.folder), (own.max_age_days, own.max_megabytes)
+    doors, limits = read_limits(session.folder), own.limits
     if doors.get(device) != limits:
         with suppress(OSError):  # a full disk must not keep old visits from making room
             write_limits(session.folder, doors | {device: limits})

@@ -23,3 +23,7 @@ class VisitSettings(Section):
     folder: Path | None = Field(
         default=None, description="Where they are kept. Unset, `visits` beside the model."
     )
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return self.max_age_days, self.max_megabytes

@@ -74,8 +74,12 @@ def _parsed(content: bytes, path: Path, schema: type[Schema]) -> Schema:
         # A block's context is where the block began, which is seldom the line at fault.
         at_fault = lines[-1] if "block" in (error.context or "") else lines[0]
         raise BadFile(f"{path}, {where}: this is not valid YAML. {hint}", at_fault) from None
-    except yaml.YAMLError:
-        raise EdgefaceError(f"{path} is not plain text in UTF-8. Save it again as UTF-8.") from None
+    except yaml.reader.ReaderError as error:
+        # It counts bytes up to one that it cannot decode, but letters up to one that it forbids.
+        text = content.decode("utf-8" if error.encoding == "unicode" else "latin-1", "replace")
+        line = 1 + text.count("\n", 0, error.position)
+        problem = "this is not plain text in UTF-8. Save it again as UTF-8."
+        raise BadFile(f"{path}, line {line}: {problem}", line) from None
     except RecursionError:
         raise EdgefaceError(f"{path} is nested too deeply to be a settings file.") from None
 

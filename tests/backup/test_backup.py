@@ -256,6 +256,61 @@ def test_there_is_room_for_the_visits_of_both(config, tmp_path):
     assert door.kept() == ["a", "b", "c"]
 
 
+@pytest.mark.parametrize(
+    "flip",
+    [
+        (b"days: 90", b"days: 9p"),
+        (b"  max_age", b"\tmax_age"),
+        (b"was", b"w\xe1s"),
+        (b"hunter5", b"\x08"),
+    ],
+)
+def test_one_bad_letter_in_the_settings_costs_neither_retention_nor_camera(archive, config, flip):
+    Door(config.parent / "state/visits", device="porch", max_age_days=90).restart()
+    ours = CONFIG.replace(
+        "{enabled: true, max_age_days: 30}", "\n  enabled: true\n  max_age_days: 90"
+    )
+    config.write_bytes(f"# Zoë\n{ours}".encode().replace(*flip))
+    restored(archive, config)
+    settings = load_settings(config)
+    assert settings.visits.max_age_days == 90 and "hunter1" in settings.source
+
+
+def test_the_first_door_to_start_on_a_new_card_keeps_the_other_s_visits(config, tmp_path):
+    back = "device: back\nmodel: state/model.edgeface\nvisits: {max_age_days: 90}"
+    config.with_name("door-back.yaml").write_text(back)
+    door = Door(config.parent / "state/visits", device="back", max_age_days=90)
+    door.visit(id="c")
+    save_backup(archive := tmp_path / "all.zip", board_parts(config))
+    restored(archive, tmp_path / "new/config.yaml")
+    porch = Door(tmp_path / "new/state/visits", device="porch", max_age_days=30)
+    porch.clock.reboot(0, synchronized=True)
+    porch.restart()
+    porch.clock.run(40)
+    porch.restart()
+    assert "c" in porch.kept()
+
+
+def test_a_door_that_refuses_the_settings_gets_no_visits_to_delete(archive, config, monkeypatch):
+    shutil.rmtree(config.parent / "state/visits")
+    refusing = Answer(status=Status("0", settings_error="It gives no picture."), present=[])
+    with monkeypatch.context() as patch:
+        patch.setattr("edgeface.backup.restore.ask", lambda *_: refusing)
+        done = restored(archive, config)
+    assert not done.visits and "restore again" in done.notes[-1]
+    assert restored(archive, config).visits == 2
+
+
+def test_a_restore_says_first_that_it_replaces_the_model(archive, config, household):
+    def lines():
+        with open_backup(archive) as backup:
+            return plan_restore(backup, config).lines()
+
+    assert lines() == []
+    newer_id = variant(household, config.parent / "state/model.edgeface", "Di")
+    assert newer_id in lines()[0]
+
+
 def test_somebody_who_was_removed_comes_back_only_if_asked_for_by_name(edgeface, archive, config):
     def has_ada():
         there = edgeface("people", "--json", "--config", config).stdout
