@@ -6,7 +6,7 @@ from pathlib import Path
 from edgeface.errors import EdgefaceError
 from edgeface.media.frame import Frame
 from edgeface.media.kinds import is_video
-from edgeface.media.limits import MAX_FILE_BYTES, UnusablePhoto
+from edgeface.media.limits import MAX_FILE_BYTES, UnusablePhoto, room_for_file
 from edgeface.media.raster import raster_frame
 
 HEIF = rb"(?s)....ftyp(hei[cxms]|hev[cx]|mif[12]|msf1|avi[fs])"
@@ -24,12 +24,8 @@ UNSUPPORTED = {
 def read_photo(path: Path) -> Frame:
     """The photo upright. The frame has the photo's full size, even when fewer pixels are kept."""
     try:
-        content = _content(path)
-        if re.match(HEIF, content):
-            from edgeface.media.heif import heif_frame  # FFmpeg is slow to load
-
-            return heif_frame(content)
-        return raster_frame(content)
+        with room_for_file(path.stat().st_size):
+            return _frame(_content(path))
     except UnusablePhoto as refusal:
         problem = str(refusal)
         if is_video(path):
@@ -41,6 +37,14 @@ def read_photo(path: Path) -> Frame:
         if isinstance(error, OSError) and error.filename == str(path):
             problem = f"cannot be read: {error.strerror}"
     raise EdgefaceError(f"{path} {problem}.")
+
+
+def _frame(content: bytes) -> Frame:
+    if re.match(HEIF, content):
+        from edgeface.media.heif import heif_frame  # FFmpeg is slow to load
+
+        return heif_frame(content)
+    return raster_frame(content)
 
 
 def _content(path: Path) -> bytes:

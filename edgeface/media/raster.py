@@ -9,6 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 import PIL.Image
+import PIL.PngImagePlugin
 from PIL.ExifTags import Base
 from PIL.ImageFile import ImageFile
 from PIL.JpegImagePlugin import JpegImageFile
@@ -17,6 +18,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 from edgeface.media.frame import Frame
 from edgeface.media.jpeg import jpeg_channels_in_first_scan
 from edgeface.media.limits import (
+    LARGE_FILE_BYTES,
     MAX_MEGAPIXELS,
     TOO_MANY_PIXELS,
     UnusablePhoto,
@@ -42,6 +44,8 @@ MAX_JPEG_REDUCTION = 8
 COPIES = 4  # of the picture, in the decoders that do not go row by row
 
 PIL.Image.MAX_IMAGE_PIXELS = MAX_MEGAPIXELS * 1_000_000 // 2  # it refuses twice as many
+# Photoshop's notes in a PNG can unpack to more than the 1 MB that Pillow allows.
+PIL.PngImagePlugin.MAX_TEXT_CHUNK = PIL.PngImagePlugin.MAX_TEXT_MEMORY = 16_000_000
 warnings.filterwarnings("ignore", category=PIL.Image.DecompressionBombWarning)
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")  # about odd metadata
 
@@ -56,7 +60,8 @@ def raster_frame(content: bytes) -> Frame:
     size, finest = photo.size, reduction_for(photo.size)
     # A search for faces needs half of that, and so does every face that is not small. Only a JPEG
     # is quicker to decode so. If a small face turns up, the JPEG is decoded again.
-    starts_coarse = _is_one_scan(photo, content) and 1 < finest < MAX_JPEG_REDUCTION
+    may_be_kept = len(content) <= LARGE_FILE_BYTES
+    starts_coarse = may_be_kept and 1 < finest < MAX_JPEG_REDUCTION and _is_one_scan(photo, content)
     first = 2 * finest if starts_coarse else finest
     image, orientation = _decode(photo, content, first)
     mirrored, turn = ORIENTATIONS.get(orientation, (False, 0))

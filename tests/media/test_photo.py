@@ -1,18 +1,20 @@
 import io
 import struct
 import zlib
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import PIL.Image
 import PIL.ImageFile
+import PIL.PngImagePlugin
 import pillow_heif
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edgeface.errors import EdgefaceError
-from edgeface.media import heif, limits, raster
+from edgeface.media import heif, limits, photo, raster
 from edgeface.media.photo import read_photo
 from tests.media import files as media
 
@@ -316,3 +318,28 @@ def test_any_damage_gives_a_picture_or_a_message(tmp_path, kind):
             assert str(error).startswith(str(tmp_path / "a"))
 
     check()
+
+
+def test_a_png_with_megabytes_of_an_editor_s_notes_is_read(clean, tmp_path):
+    notes = PIL.PngImagePlugin.PngInfo()
+    notes.add_text("XML:com.adobe.xmp", "x" * 3_000_000, zip=True)
+    clean.save(tmp_path / "edited.png", pnginfo=notes)
+    assert_shows(tmp_path / "edited.png", clean)
+
+
+def test_a_large_file_is_opened_in_its_turn_and_once_freed_memory_is_returned(
+    clean, tmp_path, monkeypatch
+):
+    steps, content = [], photo._content
+    libc = SimpleNamespace(malloc_trim=lambda _: steps.append("trimmed"))
+    monkeypatch.setattr(limits, "ctypes", SimpleNamespace(CDLL=lambda _: libc))
+    monkeypatch.setattr(limits, "LARGE_FILE_BYTES", 100)
+
+    def spied(path):
+        steps.append(limits._one_large_photo._is_owned())
+        return content(path)
+
+    monkeypatch.setattr(photo, "_content", spied)
+    clean.save(tmp_path / "scan.tif")
+    assert_shows(tmp_path / "scan.tif", clean)
+    assert steps == ["trimmed", True]
