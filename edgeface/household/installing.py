@@ -1,5 +1,6 @@
 """Putting another model in place, together with what was done at the door."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from edgeface.errors import EdgefaceError
@@ -78,6 +79,10 @@ def _take_over(draft: Draft, new: Members, edit: Install | None) -> None:
             _require_examples(new)
             absorb(draft, member, pairs[before])
             heirs[member] = pairs[before]
+    if edit is None or edit.removals is not None:  # no laptop has sent this model
+        for before, member in pairs.items():
+            if before.person.added_here and keeps_edits and not member.digests:  # 0.2 did not say
+                member.person = replace(member.person, added_here=True)
     if keeps_edits:
         _keep_names(draft, old, pairs)
         _keep_faces(draft, old, old_folders, pairs, is_rollback=edit is None)

@@ -7,7 +7,7 @@ import pytest
 
 from edgeface.control.board import household_of
 from edgeface.demo.orl import orl_photo
-from edgeface.household.edits import EVERY_DOUBT, Add, Remove, TakeOut, Who
+from edgeface.household.edits import EVERY_DOUBT, Add, Remove, RollBack, TakeOut, Who
 from edgeface.household.roster import read_roster
 from lab import needs, released
 from tests.household.home import Home, laptop
@@ -46,6 +46,14 @@ def test_the_page_s_own_people_become_the_door_s_with_their_photos(upgraded, rec
     assert home.model.face_counts[0] == faces - 1 and home.model.recipe.name == recipe
     home.sync(laptop(Cordelia=2))
     assert home.names() == ["Ada", "Cordelia", "Zoë Müller"]
+
+
+def test_they_stay_the_door_s_after_a_rollback_to_the_page_s_earlier_model(upgraded):
+    home = upgraded({"Ada": ADA, "Ben": BEN, "Zoë Müller": ZOE})
+    home.layout.previous.write_bytes(released.whole_model(STORED / "sface.model"))
+    home.change(RollBack())
+    home.sync(laptop(Cordelia=2))
+    assert home.names() == ["Ada", "Ben", "Cordelia", "Zoë Müller"]
 
 
 def test_what_a_held_back_training_owed_the_owner_is_done(upgraded):
