@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from edgeface.control.channel import Question, ask
 from edgeface.control.status import Status, read_status, status_path
 from edgeface.settings.schema import SERVICE_CONFIG
 
@@ -22,6 +23,9 @@ class Instance(NamedTuple):
         return f"sudo edgeface doctor --door {self.name}" if self.name else "sudo edgeface doctor"
 
     def status(self) -> Status | None:
+        """Only a door under systemd or in the container also leaves it in a file."""
+        if self.config and (answer := ask(self.config, Question(ask="status"))):
+            return answer.status
         path = status_path()
         return read_status(Path(f"{path.parent}-{self.name}", path.name) if self.name else path)
 

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
+from edgeface.control.instances import Instance
 from edgeface.control.status import Status
 from edgeface.doctor import check_broker, check_clock, check_model, check_service
 from edgeface.doctor.board import check_board
@@ -16,7 +17,8 @@ from edgeface.settings.schema import Settings
 from edgeface.sources.settings import CameraSettings
 from lab import needs
 from lab.rig import scenes
-from lab.rig.mosquitto import Mosquitto
+from lab.rig.mosquitto import Mosquitto, wait_for
+from lab.rig.running import Running
 
 
 @pytest.fixture(scope="module")
@@ -193,3 +195,9 @@ def test_the_clock_fails_only_when_it_is_surely_wrong():
     assert check_clock(installed_s + 60, installed_s, True).state == "ok"
     assert check_clock(installed_s + 60, installed_s, False).state == "note"
     assert check_clock(0, installed_s, False).state == "FAIL"
+
+
+def test_a_door_in_a_unit_of_the_owner_s_own_is_seen_to_run(household, tmp_path):
+    (config := tmp_path / "config.yaml").write_text(f"model: {household.model}\nsource: /dev/none")
+    with Running(tmp_path, "--wait", "--config", config, service=False):
+        assert wait_for(Instance(config).status).source == "/dev/none"
