@@ -15,11 +15,12 @@ Values = dict[str, Any]
 ADDRESSES = ("source", "url", "substream")
 # A path can be the secret itself, so it is kept only if it is made of cameras' usual words.
 PLAIN_WORDS = """
-    action amp api av axis back bcs bell bin cam camera cgi ch channel channels default door
-    doorbell ext flv fps front garage garden gate h hd hevc high http image img index isapi jpeg
-    jpg live low main media medium mjpeg mjpg mp mpeg onvif picture porch preview profile proto
-    quality realmonitor resolution rtsp s sd sdp shot side snap snapshot stream streaming streams
-    sub subtype track trackid true unicast v video videos web webcam
+    action amp api app av axis back bcs bell bha bin c cam camera capture cgi ch channel
+    channels default door doorbell entrance ext flv fps frame front garage garden gate h hd hevc
+    high http image img index input isapi jpeg jpg live low main media medium mjpeg mjpg mp mpeg
+    onvif p picture porch port preview profile proto quality realmonitor resolution rtsp s sd
+    sdp shot side smp snap snapshot src stream streaming streams sub subtype track trackid
+    transportmode true unicast v video videocodec videofeed videos web webcam x
 """
 
 

@@ -349,6 +349,8 @@ def test_every_door_of_the_board_comes_back(edgeface, config, household, tmp_pat
         ("/Streaming/Channels/101", None),
         ("/cam/realmonitor?channel=1&subtype=0", None),
         ("/axis-media/media.amp", None),
+        ("/mpeg/720p/media.amp", None),
+        ("/flv?port=1935&app=bcs&stream=channel0_main.bcs", None),
         ("/cgi-bin/api.cgi?cmd=Snap&user=admin&password=main", "/cgi-bin/api.cgi"),
         ("/user=admin_password=tlJwpbo6_channel=1_stream=0.sdp", ""),
         ("/aB3dE9fGh2JkLm4N?enableSrtp", ""),
