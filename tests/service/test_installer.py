@@ -116,6 +116,7 @@ def test_a_removed_door_stays_away_until_it_is_added_with_its_old_settings(insta
     assert install.running == {"edgeface": "1"}
     install("--door", "back")
     assert config.read_text() == "device: mine"
+    config.with_suffix(".yaml.before-2026-06-01_120000").touch()  # as a restore leaves it
     install("--purge", "--door", "back")
     assert {path.name for path in tmp_path.glob("etc/*")} == {"config.yaml", "mqtt-password"}
     assert install.running == {"edgeface": "1"}
