@@ -110,7 +110,7 @@ def _erase(name: str | None, visitor: str | None, config: Path | None, folder: P
 
     home = household_of(config)
     layouts = [] if folder else [each.settled() for each in (home, *home.neighbours)]
-    count, who = 0, name or f"the visitor {visitor}"
+    count, who = 0, f"the visitor {visitor}" if visitor else name or "an empty name"
     for history in map(History, [folder] if folder else {f for e in layouts for f in e.visits}):
         if name:
             count += history.erase(person_in(history, name).id)

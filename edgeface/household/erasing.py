@@ -109,6 +109,11 @@ def _remove_former(draft: Draft, person: Person) -> None:
     _erase_folder(draft, draft.stored_folders.get(person.id))
     _erase_stored(draft, member, draft.previous if earlier else None)
     if not (earlier or draft.steps.erase or draft.steps.delete_visits):
+        if person.id in known_next_door(draft.layout):
+            raise Outdated(
+                f"Only another door of this board knows {person.name}. Remove them there: name its"
+                " settings with --config."
+            )
         raise Outdated(f"The door has nothing of {person.name}.")
     draft.effects.removed.append(member.person)
     draft.effects.person = member.person

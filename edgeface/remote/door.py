@@ -11,7 +11,7 @@ from edgeface.control.instances import Instance, on_this_board
 from edgeface.errors import EdgefaceError
 from edgeface.history.stored import load_visit, visit_names
 from edgeface.household.edits import Doubtful, EraseFormer, Install, RollBack
-from edgeface.household.words import counted, what_happened, who_changed
+from edgeface.household.words import counted, names, what_happened, who_changed
 from edgeface.remote.messages import MARK, MAX_REQUEST_BYTES, Reply, Request
 from edgeface.settings.schema import SERVICE_CONFIG, Settings, load_settings
 
@@ -106,5 +106,6 @@ def _change_model(
     if request.erase_previous:
         results += ["The rollback copy is erased.", what_happened(household.change(EraseFormer()))]
     elif done.removed:
-        results.append("To erase what is stored of them, sync again with --erase-previous.")
+        whom = names(done.removed)
+        results.append(f"To erase what is stored of {whom}, sync again with --erase-previous.")
     return Reply(text=" ".join(filter(None, results)))

@@ -67,6 +67,14 @@ def test_a_namesake_at_another_door_stays(home):
     assert side.names() == ["Benedict"]
 
 
+def test_somebody_whom_only_another_door_knows_is_not_said_to_be_gone(home):
+    side = Home(home.folder, "door-side.yaml", device="side", model="side/model.edgeface")
+    side.layout.folder.mkdir()
+    side.sync(laptop(Desmond=3))
+    with pytest.raises(EdgefaceError, match="another door of this board knows Desmond"):
+        home.change(Remove(who=Who(name="Desmond")))
+
+
 def test_another_door_is_reached_whatever_it_calls_them_and_however_it_is_set_up(home):
     Home(home.folder, "door-new.yaml", device="new", model="not-made-yet/model.edgeface")
     blind = Home(home.folder, "door-blind.yaml", device="blind", model="blind/model.edgeface")
