@@ -39,6 +39,7 @@ class DoorPlan:
     gallery: Path
     install: Install | None
     effects: Effects  # of installing its model, with nobody brought back
+    mends_settings: bool
 
     @property
     def household(self) -> Household:
@@ -65,6 +66,8 @@ class RestorePlan:
             if in_use and in_use.id != door.effects.model:
                 lines.append(f"{at}The model {in_use.id} gives way to the backup's.")
             lines += [f"{at}{people}"] * bool(people)
+            if door.mends_settings:
+                lines.append(f"{at}The settings file is broken. Its bad lines are dropped.")
             lines += [f"{at}{key}: {old} becomes {new}" for key, old, new in door.setting_changes]
         return lines
 
@@ -124,15 +127,16 @@ def _plan_door(
         effects = household_of(config, settings).preview(install)
     rewrites = bool(theirs) and (settings != current or not is_whole)
     listed = list(changes(current or Settings(), settings)) if rewrites else []
+    mends = rewrites and not is_whole
     return DoorPlan(
-        saved, config, settings, rewrites, listed, to_fill_in, gallery, install, effects
+        saved, config, settings, rewrites, listed, to_fill_in, gallery, install, effects, mends
     )
 
 
 def _current_settings(config: Path) -> tuple[Settings | None, bool]:
     """What can be read of them, and whether that is all. Damage may be the reason for restoring."""
     if not config.exists():
-        return None, False
+        return None, True
     settings, is_whole = salvage_settings(config, Settings)
     if not is_whole and config != SERVICE_CONFIG:
         key = re.compile(rf"^({'|'.join(Settings.model_fields)}):".encode(), re.MULTILINE)

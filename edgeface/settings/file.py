@@ -71,8 +71,8 @@ def _parsed(content: bytes, path: Path, schema: type[Schema]) -> Schema:
         lines = sorted({mark.line + 1 for mark in (error.context_mark, error.problem_mark) if mark})
         where = f"line {lines[0]}" if len(lines) == 1 else f"lines {lines[0]} to {lines[1]}"
         hint = FENCE_HINT if re.search(rb"(?m)^```", content) else QUOTE_HINT
-        # A block's context is where the block began, which is seldom the line at fault.
-        at_fault = lines[-1] if "block" in (error.context or "") else lines[0]
+        # The context of these is where they began, which is seldom the line at fault.
+        at_fault = lines[-1] if re.search("block|document", error.context or "") else lines[0]
         raise BadFile(f"{path}, {where}: this is not valid YAML. {hint}", at_fault) from None
     except yaml.reader.ReaderError as error:
         # It counts bytes up to one that it cannot decode, but letters up to one that it forbids.

@@ -231,7 +231,9 @@ def test_systemd_s_password_does_not_follow_a_restore_to_another_broker(
     assert "mqtt.username" in plan.to_fill_in
 
 
-@pytest.mark.parametrize("damage", ["", "sorce: 1\n", "camera: {zone: [\n", "reset_s: soon\n"])
+@pytest.mark.parametrize(
+    "damage", ["", "sorce: 1\n", "camera: {zone: [\n", "reset_s: soon\n", "---\nreset_s: 3\n"]
+)
 def test_a_restore_keeps_the_longer_retention_and_the_camera_and_says_so_first(
     edgeface, archive, config, damage
 ):
@@ -243,6 +245,7 @@ def test_a_restore_keeps_the_longer_retention_and_the_camera_and_says_so_first(
     assert (settings.visits.max_age_days, settings.visits.max_megabytes) == (90, 100)
     assert "hunter1@new.local" in settings.source and settings.mqtt.password == "hunter4"
     assert "hunter" not in said and "Complete" not in said
+    assert ("is broken" in said) == bool(damage)
 
 
 def test_there_is_room_for_the_visits_of_both(config, tmp_path):
