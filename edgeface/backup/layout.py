@@ -19,6 +19,10 @@ MAX_GIGABYTES = 100
 MAX_DEPTH = 12
 MAX_SMALL_FILE_BYTES = 64_000  # the manifest, the settings and a visit's record
 MAX_VISIT_BYTES = 50_000_000
+VISITS_WAIT = (
+    ". The visits were not added, since the running door refuses its settings file. Once it runs"
+    " with that, restore again"
+)
 
 
 @dataclass
@@ -30,6 +34,7 @@ class Contents:
     visits: int = 0
     gallery_files: int = 0
     notes: tuple[str, ...] = ()  # sentences that the owner should read
+    visits_wait: bool = False
 
     def __str__(self) -> str:
         counts = {
@@ -39,7 +44,8 @@ class Contents:
         }
         doors = f" of {self.settings} doors" * (self.settings > 1)
         parts = [counted(count, what) for what, count in counts.items() if count]
-        return ", ".join([f"the settings{doors}"] * bool(self.settings) + parts) or "nothing"
+        text = ", ".join([f"the settings{doors}"] * bool(self.settings) + parts) or "nothing"
+        return text + VISITS_WAIT * self.visits_wait
 
 
 def is_backup(head: bytes) -> bool:

@@ -33,11 +33,6 @@ from edgeface.household.photos import folders_in, free_name, person_of
 from edgeface.household.removals import read_removals
 from edgeface.model.person import Person, former
 
-VISITS_MUST_WAIT = (
-    "No visits were added, since the running door has refused the settings, and might delete them"
-    " by its old limits. Once it runs with the new ones, restore again."
-)
-
 
 def restore(plan: RestorePlan, bring_back: Collection[str] = ()) -> Contents:
     """`bring_back` has ids among `plan.removed_here`."""
@@ -170,7 +165,7 @@ def _restore_visits(door: DoorPlan, people: People, plan: RestorePlan, done: Con
     restored = [e.settings for e in sharing if e.config and layout.SETTINGS in e.saved.files]
     answers = [ask(each.config, Question(ask="status")) for each in sharing if each.config]
     if any(answer and answer.status.settings_error for answer in answers):
-        done.notes += (VISITS_MUST_WAIT,)
+        done.visits_wait = True  # that door would delete them by its old limits
         return
     with as_owner_of(folder):
         make_folders(folder)

@@ -300,7 +300,7 @@ def test_a_door_that_refuses_the_settings_gets_no_visits_to_delete(archive, conf
     with monkeypatch.context() as patch:
         patch.setattr("edgeface.backup.restore.ask", lambda *_: refusing)
         done = restored(archive, config)
-    assert not done.visits and "restore again" in done.notes[-1]
+    assert not done.visits and "restore again" in str(done)
     assert restored(archive, config).visits == 2
 
 
