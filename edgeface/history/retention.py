@@ -16,12 +16,14 @@ def apply_limits(session: Session, device: str, own: VisitSettings) -> None:
     if not session.names("1 LIMIT 1"):
         return
     doors, limits = read_limits(session.folder), own.limits
-    if doors.get(device) != limits:
-        with suppress(OSError):  # a full disk must not keep old visits from making room
-            write_limits(session.folder, doors | {device: limits})
     in_use = {
         each: limits if each == device else doors.get(each or "") for each in _devices(session)
     }
+    if doors.get(device) != limits:
+        with suppress(OSError):  # a full disk must not keep old visits from making room
+            write_limits(session.folder, doors | {device: limits})
+            if not doors and in_use.keys() - {None, device}:
+                return  # the file was lost, and the other doors have until next time to fill it in
     if session.time_is_sure:
         db.execute(
             "UPDATE visits SET stored_s = ? - (? - running_s) WHERE stored_s = ?",

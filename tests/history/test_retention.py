@@ -140,3 +140,14 @@ def test_a_rebuilt_index_does_not_give_one_door_s_limits_to_another(tmp_path):
     (tmp_path / "history.sqlite").unlink()
     back.restart()
     assert back.kept() == ["front"]
+
+
+def test_a_door_that_finds_the_limits_damaged_gives_the_other_time_to_state_its_own(tmp_path):
+    front = Door(tmp_path, max_age_days=30)
+    back = Door(tmp_path, front.clock, "back", max_age_days=1)
+    front.visit(id="front")
+    front.clock.run(5)
+    (tmp_path / "limits.json").write_text('z"front": [30, 100]}')
+    for door in (back, front, back):
+        door.restart()
+    assert back.kept() == ["front"]
