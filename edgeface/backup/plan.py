@@ -20,6 +20,7 @@ from edgeface.household.edits import Effects, Install
 from edgeface.household.household import Household
 from edgeface.household.words import who_changed
 from edgeface.model.file import check_replaceable
+from edgeface.model.manifest import read_manifest
 from edgeface.model.person import Person
 from edgeface.settings.file import salvage_settings
 from edgeface.settings.schema import SERVICE_CONFIG, SERVICE_MODEL, Settings
@@ -38,6 +39,7 @@ class DoorPlan:
     gallery: Path
     install: Install | None
     effects: Effects  # of installing its model, with nobody brought back
+    mends_settings: bool
 
     @property
     def household(self) -> Household:
@@ -60,7 +62,12 @@ class RestorePlan:
         for door in self.doors:
             at = f"{door.settings.device}: " * (len(self.doors) > 1)
             people = who_changed(door.effects.model_copy(update={"left_out": []}))
+            in_use = read_manifest(door.settings.model) if door.install else None
+            if in_use and in_use.id != door.effects.model:
+                lines.append(f"{at}The model {in_use.id} gives way to the backup's.")
             lines += [f"{at}{people}"] * bool(people)
+            if door.mends_settings:
+                lines.append(f"{at}The settings file is broken. Its bad lines are dropped.")
             lines += [f"{at}{key}: {old} becomes {new}" for key, old, new in door.setting_changes]
         return lines
 
@@ -107,7 +114,9 @@ def _plan_door(
     if model:
         settings = settings.model_copy(update={"model": model.absolute()})
     if theirs:
-        settings = _with_the_longer_retention(settings, current, saved)
+        shares_visits = first and first.settings.visits_folder == settings.visits_folder
+        coming = (first.saved if first and shares_visits else saved).visit_sizes()
+        settings = _with_the_longer_retention(settings, current, is_whole, coming)
     if saved.models and not (current and current.model == settings.model):
         check_replaceable(settings.model)
     gallery = gallery or settings.layout.gallery
@@ -118,15 +127,16 @@ def _plan_door(
         effects = household_of(config, settings).preview(install)
     rewrites = bool(theirs) and (settings != current or not is_whole)
     listed = list(changes(current or Settings(), settings)) if rewrites else []
+    mends = rewrites and not is_whole
     return DoorPlan(
-        saved, config, settings, rewrites, listed, to_fill_in, gallery, install, effects
+        saved, config, settings, rewrites, listed, to_fill_in, gallery, install, effects, mends
     )
 
 
 def _current_settings(config: Path) -> tuple[Settings | None, bool]:
     """What can be read of them, and whether that is all. Damage may be the reason for restoring."""
     if not config.exists():
-        return None, False
+        return None, True
     settings, is_whole = salvage_settings(config, Settings)
     if not is_whole and config != SERVICE_CONFIG:
         key = re.compile(rf"^({'|'.join(Settings.model_fields)}):".encode(), re.MULTILINE)
@@ -162,16 +172,17 @@ def _placed(
 
 
 def _with_the_longer_retention(
-    settings: Settings, current: Settings | None, saved: SavedDoor
+    settings: Settings, current: Settings | None, is_whole: bool, saved_bytes: dict[str, int]
 ) -> Settings:
     """And with room for the visits of both, or the door would delete some at once."""
-    folder, each = settings.visits_folder, [settings.visits, *([current.visits] if current else [])]
-    limits = [(visits.max_age_days, visits.max_megabytes) for visits in each]
-    if not (current and "visits" in current.model_fields_set):  # as the door last applied them
-        limits += read_limits(folder).values()
+    folder = settings.visits_folder
+    limits = [each.visits.limits for each in (settings, current) if each]
+    size_bytes = History(folder).size_bytes()  # first: an index of 0.2 still holds the limits
+    if not (current and is_whole and "visits" in current.model_fields_set):
+        limits += read_limits(folder).values()  # as the door last applied them
     days, megabytes = map(max, zip(*limits, strict=True))
-    coming = [size for name, size in saved.visit_sizes().items() if not (folder / name).exists()]
-    size_bytes = History(folder).size_bytes() + sum(coming) + len(coming) * BYTES_BESIDE_A_VISIT
+    coming = [size for name, size in saved_bytes.items() if not (folder / name).exists()]
+    size_bytes += sum(coming) + len(coming) * BYTES_BESIDE_A_VISIT
     if coming and size_bytes > megabytes * 1e6:
         megabytes = min(math.ceil(size_bytes / 1e6), MAX_MEGABYTES)
     visits = dict(settings.visits) | {"max_age_days": days, "max_megabytes": megabytes}
