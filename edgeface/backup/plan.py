@@ -45,6 +45,18 @@ class DoorPlan:
     def household(self) -> Household:
         return household_of(self.config, self.settings)
 
+    def lines(self) -> list[str]:
+        """All that changes, but for the single settings."""
+        in_use = read_manifest(self.settings.model) if self.install else None
+        replaces_model = bool(in_use and in_use.id != self.effects.model)
+        people = who_changed(self.effects.model_copy(update={"left_out": []}))
+        return [
+            *["The backup's model takes the place of the door's."] * replaces_model,
+            *filter(None, [people]),
+            *["The settings are damaged. Their bad lines are dropped."]
+            * self.mends_settings,
+        ]
+
 
 @dataclass(frozen=True)
 class RestorePlan:
@@ -61,13 +73,7 @@ class RestorePlan:
         lines = []
         for door in self.doors:
             at = f"{door.settings.device}: " * (len(self.doors) > 1)
-            people = who_changed(door.effects.model_copy(update={"left_out": []}))
-            in_use = read_manifest(door.settings.model) if door.install else None
-            if in_use and in_use.id != door.effects.model:
-                lines.append(f"{at}The model {in_use.id} gives way to the backup's.")
-            lines += [f"{at}{people}"] * bool(people)
-            if door.mends_settings:
-                lines.append(f"{at}The settings file is broken. Its bad lines are dropped.")
+            lines += [at + line for line in door.lines()]
             lines += [f"{at}{key}: {old} becomes {new}" for key, old, new in door.setting_changes]
         return lines
 

@@ -75,7 +75,8 @@ class RunningDoors:
         while time.monotonic() < deadline_s:
             now = _status(door)
             # A visit that the new model cut short must be stored before its person is erased.
-            if now and now.model == model_id and now.visits_model in (None, model_id):
+            has_it = now and now.model == model_id and now.visits_model in (None, model_id)
+            if now and has_it and not now.model_error:  # it keeps a model whose file has gone
                 return
             # One refusal may be of the file that was there before.
             if now and now.pid == before.pid and now.model_error:

@@ -12,7 +12,6 @@ from edgeface.backup.settings import changes
 from edgeface.backup.verify import Backup, open_backup
 from edgeface.errors import EdgefaceError
 from edgeface.household.edits import Outdated
-from edgeface.household.words import who_changed
 from edgeface.settings.file import salvage_settings
 from edgeface.settings.logins import broker_user, same_host
 from edgeface.settings.schema import Settings
@@ -52,6 +51,7 @@ def _plan(backup: Backup, config: Path) -> tuple[RestorePlan, RestorePreview]:
             device=door.settings.device,
             is_new=not (door.config and door.config.exists()),
             effects=door.effects,
+            lines=door.lines(),
             settings=[*door.setting_changes],
             to_fill_in=door.to_fill_in,
         )
@@ -80,6 +80,6 @@ def _guarded(door: DoorPlan) -> DoorPlan:
 def _gist(preview: RestorePreview) -> object:
     """Without the room for visits, which grows with each one that comes meanwhile."""
     return bool(preview.conflict), [
-        (who_changed(door.effects), [each for each in door.settings if each[0] != ROOM])
+        (door.lines, door.effects.left_out, [each for each in door.settings if each[0] != ROOM])
         for door in preview.doors
     ]

@@ -73,9 +73,7 @@ def unpack(config: Path, archive: Path) -> UnpackedGallery:
 
 
 def _photos(archive: zipfile.ZipFile, known: Collection[str]) -> Entries:
-    if (
-        MANIFEST in archive.namelist()
-    ):  # whose folders would become people called gallery and visits
+    if MANIFEST in archive.namelist():  # its folders would become people called gallery and visits
         raise EdgefaceError("This is a backup. Restore it under Settings.")
     photos = []
     for entry in archive.infolist():

@@ -39,6 +39,7 @@ class DoorRestore(Value, frozen=True):
     device: str
     is_new: bool
     effects: Effects  # with nobody brought back
+    lines: list[str]  # all that changes, but for the single settings
     settings: list[tuple[str, str, str]]  # the key, its old value and its new one
     to_fill_in: list[str]
 

@@ -245,7 +245,7 @@ def test_a_restore_keeps_the_longer_retention_and_the_camera_and_says_so_first(
     assert (settings.visits.max_age_days, settings.visits.max_megabytes) == (90, 100)
     assert "hunter1@new.local" in settings.source and settings.mqtt.password == "hunter4"
     assert "hunter" not in said and "Complete" not in said
-    assert ("is broken" in said) == bool(damage)
+    assert ("are damaged" in said) == bool(damage)
 
 
 def test_there_is_room_for_the_visits_of_both(config, tmp_path):
@@ -310,8 +310,8 @@ def test_a_restore_says_first_that_it_replaces_the_model(archive, config, househ
             return plan_restore(backup, config).lines()
 
     assert lines() == []
-    newer_id = variant(household, config.parent / "state/model.edgeface", "Di")
-    assert newer_id in lines()[0]
+    variant(household, config.parent / "state/model.edgeface", "Di")
+    assert "model takes the place" in lines()[0]
 
 
 def test_somebody_who_was_removed_comes_back_only_if_asked_for_by_name(edgeface, archive, config):

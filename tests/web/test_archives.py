@@ -148,6 +148,7 @@ def test_a_door_moves_to_a_new_card_without_its_secrets(house, household, tmp_pa
         assert "Nothing was changed" in cut
         asked = client.submit("check-backup", files={"archive": backup.content})
         assert "1 stored visit" in asked and "Added: Ada" in asked and not new.known
+        assert "bad lines are dropped" in asked and "takes the place" not in asked
         assert "name: front-door becomes porch" in asked and "Broker password" in asked
         assert "Restored the settings" in client.press("Restore")
         assert (new.known, new.files()) == (house.known, house.files())
@@ -164,6 +165,16 @@ def test_a_restore_asks_by_name_about_whoever_was_removed(house):
     assert "Ben stays out" in client.press("Restore") and "Ben" not in house.known
     client.submit("check-backup", files=backup)
     assert "Ben is back" in client.press("Restore", option="ben") and "Ben" in house.known
+
+
+def test_the_question_says_that_another_model_would_take_this_one_s_place(house, shared):
+    client = house.move_in().start_page()
+    backup = {"archive": client.get("backup").content}
+    assert "takes the place" not in client.submit("check-backup", files=backup)
+    client.submit("add-photos", name="Cy", files=upload(photos_of(NEWCOMER)))
+    backup = {"archive": client.get("backup").content}
+    house.move_in()
+    assert "takes the place" in client.submit("check-backup", files=backup)
 
 
 def test_a_backup_at_odds_with_the_door_s_edits_can_replace_them(house, shared):

@@ -73,11 +73,8 @@ def check_backup(request: PageRequest) -> ActionReply:
             for key, name in removed.items()
         ]
         lines = [*fates, *_left_to_do(shown)]
-        # A door that missed its file has the same model still, but must say that it is found.
-        has_model = any(door.effects.model for door in shown.doors)
-        for door in site.doors:
-            status = door.wait_for(lambda status: not (has_model and status.model_error)).status
-            if refusal := status and status.settings_error:
+        for status in filter(None, (door.ask().status for door in site.doors)):
+            if refusal := status.settings_error:
                 lines.append(f"The door goes on with its old settings. {plain(refusal)}")
         return Onward("settings", Notice(f"Restored {done}.", "warn" if lines else "good", lines))
 
@@ -100,8 +97,7 @@ def check_backup(request: PageRequest) -> ActionReply:
 def _changes(preview: RestorePreview) -> Iterator[str]:
     for door in preview.doors:
         at = f"{door_title(door.device)}: " * (len(preview.doors) > 1)
-        if people := who_changed(door.effects.model_copy(update={"left_out": []})):
-            yield at + people
+        yield from (at + line for line in door.lines)
         for key, *values in door.settings:
             old, new = (SWITCHES.get(each) or plain(each) for each in values)
             yield f"{at}{label(key)}: {old} becomes {new}."
