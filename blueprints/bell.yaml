@@ -94,7 +94,7 @@ actions:
                      + ['a stranger' if strangers == 1 else 'strangers'] * (strangers > 0)
                      + ['somebody'] * (state_attr(door, 'unsure') > 0)) | join(' and ') %}
                 {{ who[0] | upper }}{{ who[1:] }} rang the bell.
-  - if: "{{ speakers | count > 0 and voice | default(false, true) is string }}"
+  - if: "{{ true if speakers and voice else false }}"
     then:
       - action: tts.speak
         continue_on_error: true

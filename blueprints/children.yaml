@@ -81,16 +81,18 @@ variables:
     {% endfor %}
     {{ seen.times | max }}
   earliest: !input earliest
+  # A child whose entity is gone, as after a rename, is called by that entity and never counts as home.
   missing: >-
     {% set found = namespace(names=[]) %}
-    {% for person in chosen %}
+    {% for entity in ([member] if member is string else member) %}
+      {% set person = state_attr(entity, 'person') %}
       {% set theirs = expand(last_seen) | selectattr('attributes.person', 'eq', person) | list %}
       {% set latest = ([0] + theirs | map(attribute='state') | map('as_timestamp', 0) | list) | max %}
-      {% if theirs and latest < as_timestamp(today_at(earliest)) %}
-        {% set found.names = found.names + [theirs[0].attributes.name] %}
+      {% if latest < as_timestamp(today_at(earliest)) %}
+        {% set found.names = found.names + [theirs[0].attributes.name if theirs else entity] %}
       {% endif %}
     {% endfor %}
-    {{ found.names }}
+    {{ found.names | unique | list }}
 
 conditions:
   - condition: time

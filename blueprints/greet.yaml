@@ -104,8 +104,8 @@ conditions:
 
 actions:
   - variables:
-      message: "{{ greeting }}, {{ trigger.to_state.attributes.name }}!"
-  - if: "{{ speakers | count > 0 and voice | default(false, true) is string }}"
+      message: "{{ greeting ~ ', ' if greeting else '' }}{{ trigger.to_state.attributes.name }}!"
+  - if: "{{ true if speakers and voice else false }}"
     then:
       - action: tts.speak
         continue_on_error: true

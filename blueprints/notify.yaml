@@ -93,7 +93,7 @@ actions:
         {{- (run | int(0, 16) + number | int(0)) % kept | int }}.jpg
       link: >-
         {% set event = trigger.to_state.attributes %}
-        {% set address = device_attr(door, 'configuration_url') or page %}
+        {% set address = device_attr(door, 'configuration_url') or page or '' %}
         {% set visit = (event.get('visit_ids') or [event.visit_id])[0] %}
         {{ address.rstrip('/') ~ '/visit?id=' ~ visit if '://' in address else address }}
       holder: >-

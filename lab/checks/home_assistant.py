@@ -29,6 +29,7 @@ from lab import needs
 from lab.checks.home_assistant_driver import (
     BELL,
     LAST,
+    MIA_SEEN,
     PAGE,
     PAUSE,
     VISITOR,
@@ -111,6 +112,11 @@ def a_household_at_two_more_doors(home: Home) -> None:
     home.mqtt.publish("check/due", "")
     time.sleep(2)
     home.expect("nobody is overdue", {})
+    home.rename_at_other_doors("mia", "Maria")
+    home.expect("a renamed child has new entities", {MIA_SEEN: None})
+    home.mqtt.publish("check/due", "")
+    lost = f"phone: No door has seen {MIA_SEEN} since 00:00."
+    home.expect("and is not taken to be home", {}, [lost])
 
 
 def a_visit_ends_unannounced(home: Home) -> None:

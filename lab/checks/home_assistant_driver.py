@@ -17,8 +17,8 @@ from typing import Any
 import yaml
 
 from edgeface.door.events import Event
-from edgeface.model.person import Person
-from edgeface.mqtt.home_assistant import config_topic, discovery
+from edgeface.model.person import Person, person_named
+from edgeface.mqtt.home_assistant import config_topic, discovery, farewell
 from edgeface.mqtt.messages import event_record, to_json, topic
 from edgeface.mqtt.pictures import TURNS, labelled_jpeg
 from edgeface.mqtt.seen import Seen
@@ -240,6 +240,16 @@ class Home:
         time.sleep(1)
         for device in ("side", "garden"):
             self.mqtt.publish(topic(device, "seen"), "{}")
+
+    def rename_at_other_doors(self, who: str, name: str) -> None:
+        for device in ("side", "garden"):
+            settings = PublisherSettings(device=device)
+            old, new = (
+                discovery(settings, list(people.values()), device)
+                for people in (OTHERS, OTHERS | {who: person_named(name)})
+            )
+            for document in (farewell(to_json(old), new), new):
+                self.mqtt.publish(config_topic(settings), to_json(document), retain=True)
 
     def is_seen(self, who: str, *devices: str) -> None:
         """At all of these at once, in the worst order."""
