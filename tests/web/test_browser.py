@@ -147,6 +147,10 @@ def test_naming_a_visitor_and_aiming_on_a_laptop_behind_a_proxy(browser, house):
         sees(tab, "It is whole")
         press(tab, re.compile("^Restore$"))
         sees(tab, "Restored")
+        # As Home Assistant answers in the page's place, once its own session has ended.
+        tab.route("**/settings", lambda route: route.fulfill(status=401, body="401: Unauthorized"))
+        sees(tab, "What you see may be old")
+        tab.unroute("**/settings")
         press(tab, "Log out")
         expect(tab.get_by_role("button", name="Log in")).to_be_visible()
 

@@ -43,7 +43,8 @@ async function refresh() {
   const html = await response?.text().catch(() => null);
   if (sending || asked !== turn) return false;
   if (response?.redirected) return startOver(); // logged out, or what was shown has gone
-  byId("offline").hidden = Boolean(html) && response.status < 500;
+  // A proxy or Home Assistant may refuse in the door's place. A 404 is the door's own word.
+  byId("offline").hidden = Boolean(html) && (response.ok || response.status === 404);
   if (!html) return false;
   document.body.hidden = false;
   const fresh = parse(html);
