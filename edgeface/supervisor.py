@@ -4,8 +4,9 @@ import http.client
 import json
 import os
 import socket
-from contextlib import closing
-from typing import Any
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any, NamedTuple
 
 from edgeface.errors import EdgefaceError
 
@@ -20,6 +21,21 @@ class Declined(EdgefaceError):
     def __init__(self, code: object) -> None:
         super().__init__(NO_ANSWER if code == 502 else f"Home Assistant declines ({code}).")
         self.code = code
+
+
+class Broker(NamedTuple):
+    url: str
+    user: str | None
+    password: str
+
+
+@contextmanager
+def _understanding() -> Iterator[None]:
+    """Home Assistant is updated by itself, and may come to answer in another shape."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError):
+        raise EdgefaceError("Home Assistant's answer is not understood.") from None
 
 
 def in_a_container() -> bool:
@@ -57,6 +73,7 @@ def get_json(path: str) -> Any:
         raise EdgefaceError(NO_ANSWER) from None
 
 
+@_understanding()
 def command(kind: str, **fields: object) -> Any:
     """One command of Home Assistant's websocket API, and its result."""
     from websockets.exceptions import WebSocketException
@@ -79,6 +96,20 @@ def command(kind: str, **fields: object) -> Any:
     return answer["result"]
 
 
+@_understanding()
+def broker() -> Broker | None:
+    """None while no app offers one."""
+    try:
+        offer = get_json("/services/mqtt")["data"]
+    except Declined as error:
+        if error.code == 400:
+            return None
+        raise
+    url = f"{'mqtts' if offer['ssl'] else 'mqtt'}://{offer['host']}:{offer['port']}"
+    return Broker(url, offer.get("username"), offer.get("password") or "")
+
+
+@_understanding()
 def cameras() -> dict[str, str]:
     """Each camera entity's name, by its id."""
     return {
@@ -88,6 +119,7 @@ def cameras() -> dict[str, str]:
     }
 
 
+@_understanding()
 def administrators() -> set[str]:
     users = command("config/auth/list")
     return {

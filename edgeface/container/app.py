@@ -3,7 +3,6 @@
 import hashlib
 import os
 import time
-from contextlib import suppress
 from pathlib import Path
 
 from edgeface import supervisor
@@ -12,6 +11,7 @@ from edgeface.control.instances import on_this_board
 from edgeface.errors import EdgefaceError
 from edgeface.files import write_private
 from edgeface.settings.edit import save_changes
+from edgeface.settings.file import BadFile
 from edgeface.settings.logins import SUPERVISORS_PASSWORD, broker_user, same_host
 from edgeface.settings.schema import load_settings
 from edgeface.trouble import Trouble
@@ -42,17 +42,19 @@ def keep_set_up(config: Path) -> None:
 
 def use_the_broker(config: Path) -> None:
     """At each door to which the owner has given no other."""
-    try:
-        broker = supervisor.get_json("/services/mqtt")["data"]
-    except supervisor.Declined as error:
-        if error.code == 400:  # none is installed, which the page says
-            return
-        raise
-    url = f"{'mqtts' if broker['ssl'] else 'mqtt'}://{broker['host']}:{broker['port']}"
+    if not (broker := supervisor.broker()):  # which the page says
+        return
+    failures = []
     for door in on_this_board(config):
         assert door.config
-        with suppress(EdgefaceError):  # a door reports its broken settings itself
-            _connect(door.config, url, broker.get("username"), broker.get("password", ""))
+        try:
+            _connect(door.config, *broker)
+        except BadFile:
+            pass  # a door reports its broken settings itself
+        except EdgefaceError as error:
+            failures.append(f"{door.config.name}: {error}")
+    if failures:
+        raise EdgefaceError(" ".join(failures))
 
 
 def install_blueprint(file: Path, records: Path) -> None:

@@ -14,6 +14,7 @@ from edgeface.container.app import install_blueprint, use_the_broker
 from edgeface.errors import EdgefaceError
 from edgeface.settings.schema import load_settings
 from edgeface.sources.fake import FakeCamera
+from edgeface.supervisor import administrators, cameras
 from edgeface.web import ingress
 from lab import needs
 from lab.rig import scenes
@@ -76,8 +77,14 @@ def test_alone_it_prints_the_link_and_runs_the_doors_that_the_page_adds(house, m
         assert (added.model, added.home_assistant.snapshot) == (house.model, True)
         assert "cannot be removed" in page.submit("remove-door")
         page.submit("remove-door", door="back-yard")
-        assert "is removed" in page.press("Remove")
+        assert "is removed. Settings" in page.press("Remove")
         wait_for(lambda: not house.status(back))
+
+        away = f"mqtt: {{url: '{HOST}:{free_port()}'}}"
+        back.write_text(f"model: model.edgeface\ndevice: back\nsource: /dev/no-camera\n{away}")
+        wait_for(lambda: house.status(back))
+        page.submit("remove-door", door="back-yard")
+        assert "delete its device" in page.press("Remove") and not back.exists()
 
 
 def test_as_an_app_it_needs_no_password_and_nothing_typed(house, supervisor):
@@ -114,6 +121,10 @@ def test_as_an_app_it_needs_no_password_and_nothing_typed(house, supervisor):
         with requests.Session() as peer:
             peer.mount(url, FromAnotherPeer())
             assert "sidebar" in peer.get(f"{url}people", headers=OWNER).text
+        supervisor.answers |= {"/core/api/states": 502, "/services/mqtt": 400}
+        screen = page.submit("save-broker", url="", back="settings")
+        assert "looks for Home Assistant's own broker" in screen
+        assert "does not answer" in screen and "lists no camera" not in screen
         assert b"the hub's" not in house.config.read_bytes() + page.get("settings").content
     stored = [each.read_bytes() for each in house.folder.rglob("*") if each.is_file()]
     assert TOKEN.encode() not in b"".join(stored)
@@ -144,6 +155,24 @@ def test_the_supervisor_s_broker_is_followed_but_the_owner_s_is_left(supervisor,
         mqtt = load_settings(config).mqtt
         assert (mqtt.url, mqtt.password_file.read_text()) == (f"mqtt://{HOST}:{port}", password)
     assert (tmp_path / "door-own.yaml").read_text().endswith("cellar}")
+
+
+def test_a_door_that_cannot_take_the_broker_is_reported_and_holds_up_no_other(supervisor, tmp_path):
+    (config := tmp_path / "config.yaml").write_text("model: model\nmqtt: {ca_file: left.pem}")
+    (back := tmp_path / "door-back.yaml").write_text("model: model")
+    offer_broker(supervisor, 1883, "secret")
+    with pytest.raises(EdgefaceError, match=r"config\.yaml.*certificate"):
+        use_the_broker(config)
+    assert load_settings(back).mqtt.url
+
+
+@pytest.mark.parametrize("answer", [{"result": "error"}, {"data": {}}, [None], None])
+def test_an_answer_of_another_shape_is_an_error_that_can_be_outlived(supervisor, tmp_path, answer):
+    supervisor.answers = dict.fromkeys(supervisor.answers, answer)
+    supervisor._result = lambda **_: answer
+    for ask in (cameras, administrators, lambda: use_the_broker(tmp_path / "config.yaml")):
+        with pytest.raises(EdgefaceError, match="not understood"):
+            ask()
 
 
 def test_a_blueprint_is_replaced_only_by_a_newer_one_and_only_if_the_app_put_it_there(

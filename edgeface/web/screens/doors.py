@@ -1,18 +1,23 @@
 """Adding and removing a door, in a container. On a Pi that takes the installer."""
 
 import re
-from contextlib import suppress
 
 from edgeface import supervisor
 from edgeface.control.instances import PATTERN
 from edgeface.errors import EdgefaceError
 from edgeface.settings.edit import save_another_door
+from edgeface.web.doors import DoorClient
 from edgeface.web.rendering import link
-from edgeface.web.replies import Onward, Prompt
+from edgeface.web.replies import Notice, Onward, Prompt
 from edgeface.web.request import ActionReply, NotFound, PageRequest, onward
 from edgeface.web.routes import Routes
 
 MAX_DOORS = 8
+STILL_LISTED = Notice(
+    "The door is removed, but could not tell Home Assistant. If it is listed there, delete its"
+    " device.",
+    "warn",
+)
 
 routes = Routes(overview="settings")
 
@@ -39,10 +44,21 @@ def remove_door(request: PageRequest) -> ActionReply:
         raise NotFound("That door cannot be removed here.")
 
     def remove(_: PageRequest) -> Onward:
-        with suppress(EdgefaceError):  # so that its entities leave Home Assistant
-            door.save({"home_assistant.discovery": False})
+        has_left = _leave_home_assistant(door)
         door.config.unlink(missing_ok=True)
-        return onward("settings", "The door is removed.")
+        return Onward("settings", Notice("The door is removed.") if has_left else STILL_LISTED)
 
     text = "Its settings are deleted. The people and the visits stay."
     return Prompt(f"Remove {door.title}?", text, {"Remove": remove})
+
+
+def _leave_home_assistant(door: DoorClient) -> bool:
+    """Only a door that runs and is connected can take its entities and its members' names back."""
+    if not (door.error or (door.settings.mqtt.url and door.settings.home_assistant.discovery)):
+        return True
+    before = door.ask().status
+    try:
+        door.save({"home_assistant.discovery": False})
+    except EdgefaceError:
+        return False
+    return bool(before and before.broker == "connected" and not before.broker_error)

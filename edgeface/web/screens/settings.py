@@ -1,7 +1,6 @@
 """Health, the settings, and the steps of a first run, which use the same forms."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 
@@ -76,7 +75,7 @@ def save_broker(request: PageRequest) -> Onward:
     changes |= _changed(door, {"device": request["device"].strip() or door.settings.device})
     if any(other.settings.device == changes.get("device") for other in request.site.doors):
         raise EdgefaceError("Nothing was saved: another door has that name.")
-    without = "The door takes Home Assistant's own" if supervisor.in_an_app() else "There is no"
+    without = "The door looks for Home Assistant's own" if supervisor.in_an_app() else "There is no"
     verdict = _try(door, "try_broker", changes) if typed[0] else f"{without} broker now"
     return _saved(request, door.save(changes), verdict)
 
@@ -136,9 +135,12 @@ def pause(request: PageRequest) -> Onward:
 
 def _page(request: PageRequest, template: str, **values: object) -> Response:
     door, entities = request.door, dict[str, str]()
+    why_no_entities = "Home Assistant lists no camera."
     if supervisor.in_an_app() and not request.is_refresh:
-        with suppress(EdgefaceError):  # the form says that there are none
+        try:
             entities = {f"homeassistant:{id}": name for id, name in supervisor.cameras().items()}
+        except EdgefaceError as error:
+            why_no_entities = f"The cameras cannot be listed. {error}"
     return request.page(
         template,
         door=door,
@@ -149,6 +151,7 @@ def _page(request: PageRequest, template: str, **values: object) -> Response:
         suggested=getattr(suggested_substream(door.settings.source), "shown", ""),
         watch_s=door.settings.ring.watch_s or USUAL_WATCH_S,
         entities=entities,
+        why_no_entities=why_no_entities,
         has_the_supervisors_broker=_has_the_supervisors_broker(door),
         broker=shown(door.settings.mqtt.url) if door.settings.mqtt.url else "",
         broker_user=logins.broker_user(door.settings.mqtt),
