@@ -110,6 +110,7 @@ class _Reader(Generic[Schema]):
         except ValidationError as errors:
             key, problem = first_problem(errors)
         line = self._lines.get(key) or self._lines.get(key.partition(".")[0], 1)
+        problem = problem.replace("a valid tuple", "a list, in square brackets")
         raise BadLine(line, f"{key} {problem}.")
 
     def _section(self, node: yaml.Node, schema: type[Section], prefix: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """All the settings. Validation and the reference page come from these classes."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any, Self
 
@@ -28,7 +29,7 @@ class Settings(PublisherSettings):
         default="0",
         repr=False,
         description="A USB camera's number or path, `picamera`, an RTSP or HTTP URL, a video file"
-        " or a folder of frames.",
+        " or a folder of frames. In the Home Assistant app, also `homeassistant:camera.NAME`.",
     )
     reset_s: float = Field(
         default=2.0,
@@ -48,7 +49,8 @@ class Settings(PublisherSettings):
 
     @property
     def page_url(self) -> str | None:
-        return next(iter(self.web.urls), None)
+        """Without any login, since the broker retains it."""
+        return re.sub("://[^/]*@", "://", self.web.urls[0], count=1) if self.web.urls else None
 
     @property
     def visits_folder(self) -> Path:

@@ -93,6 +93,7 @@ def test_files_from_windows_read_the_same(load, encoding):
         ("mqtt: {password:s3cret}", "mqtt.password is not a setting"),
         ("mqtt: mqtt://u:s3cret@a", "mqtt should have indented lines such as 'url"),
         ("device: a\n\ndevice: b", "line 3: device is already set on line 1"),
+        ("web: {urls: 'https://home.test'}", "web.urls should be a list, in square brackets"),
         ("device: front/door", "device must be .* letters"),
         ("camera:\n  rotation: 45", "line 2: camera.rotation must be 0, 90"),
         ("camera:\n  fps: fast", "camera.fps should be a valid number"),
@@ -282,3 +283,8 @@ def test_each_block_of_settings_in_the_manual_can_be_pasted_into_the_example(loa
         assert load(EXAMPLE.read_text() + block) == load(block)
     both = load("visits:\n  crops: 2\ndevice: a\nvisits:\n  enabled: true").visits
     assert (both.crops, both.enabled) == (2, True)
+
+
+def test_a_proxy_s_login_is_left_out_of_the_link_that_the_broker_retains(load):
+    settings = load("web: {urls: ['https://me:s3cret@home.test:8443/door']}")
+    assert settings.page_url == "https://home.test:8443/door"
