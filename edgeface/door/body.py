@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from edgeface.media.types import Box
+from edgeface.vision.face import scaled
 from edgeface.vision.pattern import Pattern
 
 STOOD_S = 1.5  # a passer-by is never at the same place this much later
@@ -34,6 +35,10 @@ class Body:
         earlier = (then for time_s, then in self._trail if now_s - time_s >= STOOD_S)
         self.has_stood = self.has_stood or any(_same_place(then, box) for then in earlier)
         self._trail.append((now_s, box))
+
+    def rescale(self, factor: float) -> None:
+        self.box = scaled(self.box, factor)
+        self._trail = deque(((s, scaled(box, factor)) for s, box in self._trail), TRAIL_LOOKS)
 
     def holds(self, face: Box) -> bool:
         return self.box.contains(*face.centre)

@@ -8,6 +8,7 @@ from edgeface.door.body import Body
 from edgeface.media.frame import Frame
 from edgeface.media.types import Box
 from edgeface.vision.bodies import Detection
+from edgeface.vision.face import scaled
 from edgeface.vision.pattern import Pattern
 
 SEARCH_S, SLOWEST_SEARCH_S = 0.6, 2.0  # a search that finds nobody new makes the next one later
@@ -36,6 +37,11 @@ class BodyFinder:
         self._noted_s = self._moved_s = self._searched_s = float("-inf")
         self._wait_s = SEARCH_S
         self._had_faces = self._has_doubts = False
+
+    def rescale(self, factor: float) -> None:
+        self._unsearched = self._unsearched and scaled(self._unsearched, factor)
+        for body in self._bodies:
+            body.rescale(factor)
 
     def note_movement(self, time_s: float, part: Box) -> None:
         if time_s > self._moved_s:

@@ -12,7 +12,7 @@ from edgeface.door.finder import FaceFinder, Zone
 from edgeface.door.scenery import Scenery
 from edgeface.door.track import Track
 from edgeface.door.view import View, scored
-from edgeface.media.frame import Frame
+from edgeface.media.frame import Frame, have_one_shape
 from edgeface.media.types import Box, Image
 from edgeface.model.model import Model
 from edgeface.vision.bodies import Detection, NanoDet
@@ -62,6 +62,7 @@ class PixelObserver:
         self._scenery = Scenery(absent_s=reset_s)
         self._empty_scene = EmptyScene()
         self._body_finder = BodyFinder()
+        self._size: tuple[int, int] | None = None
 
     def use(self, model: Model) -> None:
         self._model, self._pipeline = model, model.pipeline
@@ -70,6 +71,7 @@ class PixelObserver:
         self._pipeline.load()
 
     def faces(self, frame: Frame, tracks: list[Track]) -> list[Face]:
+        self._follow_size(frame.size, tracks)
         has_body = self._body_finder.sees_somebody
         faces = self._finder.faces(frame, self._pipeline.detector, tracks, has_body)
         faces = [face for face in faces if not is_ignored(face.box, frame, self._ignore)]
@@ -88,6 +90,16 @@ class PixelObserver:
     def lose_sight(self) -> None:
         self.use(self._model)
         self._body_finder.forget_people()
+
+    def _follow_size(self, size: tuple[int, int], tracks: list[Track]) -> None:
+        """When a camera's other stream takes over, everything is still where it was."""
+        last, self._size = self._size, size
+        if last and last != size and have_one_shape(last, size):
+            factor = size[0] / last[0]
+            self._scenery.rescale(factor)
+            self._body_finder.rescale(factor)
+            for track in tracks:
+                track.face, track.broken = track.face.scaled(factor), True
 
     def _search_for_bodies(self, frame: Frame, detector: NanoDet) -> list[Detection]:
         """A zone is drawn for faces, so the search reaches down to the feet."""

@@ -6,7 +6,7 @@ from functools import cache, partial
 from edgeface.media.frame import Frame
 from edgeface.media.types import Array, Box
 from edgeface.vision.detector import distance
-from edgeface.vision.face import Face
+from edgeface.vision.face import Face, scaled
 from edgeface.vision.stillness import compare, detail
 
 SCENERY_AFTER_S = 60.0
@@ -70,6 +70,10 @@ class Scenery:
         spots = (spot for spot in self._spots if spot.is_scenery and _is_head(spot.square, body))
         likenesses = (compare(spot.pixels, detail(frame, spot.square)) for spot in spots)
         return any(each.unchanged >= MOSTLY_UNCHANGED for each in likenesses)
+
+    def rescale(self, factor: float) -> None:
+        for spot in self._spots:
+            spot.square = scaled(spot.square, factor)
 
     def forget_people(self) -> None:
         self._spots = [spot for spot in self._spots if spot.is_scenery]

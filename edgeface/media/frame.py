@@ -1,7 +1,8 @@
 """One picture, decoded only if somebody looks, and no larger than they need."""
 
+import math
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
@@ -148,6 +149,11 @@ class _Reshaped(Frame):
 
     def warp(self, matrix: Array, size: tuple[int, int]) -> Image:
         return self._original.warp(matrix @ self._matrix, size)
+
+
+def have_one_shape(size: Sequence[int], other: Sequence[int]) -> bool:
+    """As the pictures of a camera's two streams have, but for rounding."""
+    return math.isclose(size[0] * other[1], size[1] * other[0], rel_tol=0.03)
 
 
 def warp_from_level(frame: Frame, matrix: Array, size: tuple[int, int], outside: int) -> Image:

@@ -1,6 +1,6 @@
 """A detected face."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from edgeface.media.types import Array, Box
 
@@ -17,3 +17,12 @@ class Face:
     # Degrees clockwise that would set the face upright: 0, 90, 180 or 270. The landmarks' order and
     # the box's width and height are those of the upright face.
     turn: int = 0
+
+    def scaled(self, factor: float) -> "Face":
+        landmarks = None if self.landmarks is None else self.landmarks * factor
+        return replace(self, box=scaled(self.box, factor), landmarks=landmarks)
+
+
+def scaled(box: Box, factor: float) -> Box:
+    """Its place in the same picture at another size."""
+    return Box(*(factor * each for each in box))

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from edgeface.media.frame import Frame
+from edgeface.media.frame import Frame, have_one_shape
 from edgeface.media.types import Array, Box
 from edgeface.vision.motion import reduction_for
 
@@ -19,16 +19,17 @@ class Pattern:
             frame.image(reduction_for(max(frame.size) / 2)), cv2.COLOR_BGR2GRAY
         )
         self._scale = self._grey.shape[1] / frame.size[0]
-        shades = cv2.log(self._grey.astype(np.float32) + DARK)  # a lamp multiplies, and smoothly
-        self._edges: Array = cv2.blur(shades, (3, 3)) - cv2.blur(shades, (9, 9))
+        self._edges = _edges(self._grey)
 
     def likeness(self, later: "Pattern", part: Box) -> float | None:
-        """From -1 to 1. None if this picture is too dark there to say."""
-        inner, outer = self._cut(part), self._cut(part.grown(SHIFT * part.height))
-        grey = self._grey[inner]
-        if self._grey.shape != later._grey.shape or not grey.size or grey.mean() < DARK:
+        """From -1 to 1, for a part of `later`. None if this picture is too dark there to say."""
+        grey, edges, shape = self._grey, self._edges, later._grey.shape
+        if grey.shape != shape and have_one_shape(grey.shape, shape):  # from the other stream
+            edges = _edges(grey := cv2.resize(grey, shape[::-1], interpolation=cv2.INTER_AREA))
+        inner, outer = later._cut(part), later._cut(part.grown(SHIFT * part.height))
+        if grey.shape != shape or not grey[inner].size or grey[inner].mean() < DARK:
             return None
-        matches = cv2.matchTemplate(later._edges[outer], self._edges[inner], cv2.TM_CCORR_NORMED)
+        matches = cv2.matchTemplate(later._edges[outer], edges[inner], cv2.TM_CCORR_NORMED)
         return float(matches.max())
 
     def _cut(self, part: Box) -> tuple[slice, slice]:
@@ -37,3 +38,8 @@ class Pattern:
             for each in (part.x, part.y, part.x + part.width, part.y + part.height)
         )
         return np.s_[top:bottom, left:right]
+
+
+def _edges(grey: Array) -> Array:
+    shades = cv2.log(grey.astype(np.float32) + DARK)  # a lamp multiplies, and smoothly
+    return cv2.blur(shades, (3, 3)) - cv2.blur(shades, (9, 9))

@@ -27,6 +27,14 @@ def test_two_people_who_face_away_are_announced_once_each_with_a_picture(weather
     assert all((len(event.portraits), event.frames) == (1, 0) for event in events)
 
 
+@pytest.mark.parametrize("scale", [0.5, 0.35])
+def test_a_caller_is_announced_once_though_the_substream_takes_over(scale):
+    images = chain(
+        room(4, 11), (cv2.resize(each, None, fx=scale, fy=scale) for each in room(11, 17))
+    )
+    assert [event.event_type for event in events_of(images)] == ["waiting", "left"]
+
+
 @pytest.mark.parametrize("areas", [{"zone": (0, 0, 0.3, 1)}, {"ignore": [(0.4, 0, 0.8, 1)]}])
 def test_somebody_outside_the_zone_is_not(areas):
     assert events_of(room(4, 14), door=Door(callers.model(), **areas)) == []

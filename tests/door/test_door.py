@@ -47,6 +47,18 @@ def test_a_hand_over_the_lens_does_not_split_a_visit(model, household):
     assert outcomes(watch(model, images)) == ["ada"]
 
 
+@needs_sface
+def test_a_known_portrait_is_not_greeted_when_the_substream_takes_over(model, household):
+    wall, door = scene((household.portrait("ada"), 420)), Door(model)
+    small = cv2.resize(wall, (320, 240), interpolation=cv2.INTER_AREA)
+    for time_s in range(0, 70, 2):
+        door.step(Frame.of_image(wall, time_s))
+    images = enumerate([small] * 6 + [wall] * 6)
+    assert not [
+        each for n, image in images for each in door.step(Frame.of_image(image, 70 + n / 3))
+    ]
+
+
 def test_somebody_who_stands_still_from_the_start_is_named(model, household):
     assert outcomes(watch(model, [scene((household.portrait("ben"), 320))] * 2 * FPS)) == ["ben"]
 

@@ -149,6 +149,15 @@ def test_a_scene_that_is_long_past_or_from_another_source_does_not_count():
     assert [bool(empty.before(frame)) for frame in later] == [True, False, False, False]
 
 
+def test_the_scene_before_is_recent_however_few_the_looks_and_serves_the_other_stream():
+    empty, day = EmptyScene(), scene()
+    for time_s, image in [(0, day), (60, day), (120, grey(day)), (122, grey(day))]:
+        empty.note(Frame.of_image(image, time_s))
+    for image in (day, cv2.resize(day, (240, 180))):
+        before = empty.before(frame := Frame.of_image(image, 123))
+        assert (before.time_s, before.size, is_monochrome(before)) == (120, frame.size, True)
+
+
 @pytest.mark.parametrize(("before", "expected"), [(AS_FILMED, "spoof"), (BLACK_FRAME, "ada")])
 def test_black_is_filled_only_if_it_was_there_before_the_visitor(shared, before, expected):
     model, shot = household(ada=pointing(5, 1)), Shot(swaying(pointing(5, 2)[:1], 4))
