@@ -84,6 +84,8 @@ class Daemon:
         try:
             self._chores()
             self._show(phase=Phase.RUNNING)
+            if self._bell.wants_camera:
+                self._source.connect()
             while self._stays(Phase.RUNNING):
                 self._step()
         except EOFError:
@@ -168,7 +170,7 @@ class Daemon:
             self._source.disconnect()
             self._end_visits()
             # A camera that a ring could not wake stays a problem until one does.
-            failed = (
+            failed = self._status.camera == "degraded" or (
                 not (self._flowing or self._status.paused) and self._status.camera != "starting"
             )
             error = self._status.camera_error or NOT_WOKEN if failed else None
@@ -199,7 +201,9 @@ class Daemon:
             if self._status.camera == "starting":
                 log.info("Watching %s, %d x %d pixels.", name, *frame.size)
             self._flowing, self._measured_s, self._frames = True, self._clock(), 0
-            self._update(source=name, camera="ok", camera_error=self._turn_advice())
+            trouble = self._source.flow.trouble
+            error = str(trouble) if trouble else self._turn_advice()
+            self._update(source=name, camera=trouble.state if trouble else "ok", camera_error=error)
         self._frames += 1
         self._source_time_s, taken_s = frame.time_s, self._taken_s(frame)
         if self._status.paused or taken_s < self._resumed_s:

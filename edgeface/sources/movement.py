@@ -11,6 +11,7 @@ from edgeface.media.types import Array
 from edgeface.sources.changes import CLOCK_BAND, COMPARE_S, NEVER, Stillness
 from edgeface.sources.settings import CameraSettings
 from edgeface.sources.source import CameraFault, Flow
+from edgeface.vision.colour import DAY_COLOUR, MIN_COLOUR, colourfulness, miniature
 
 SKEW_S = 2.0  # by which either stream may be later than the other
 SILENT_S = 1.5  # with no picture for longer, the substream vouches for nothing
@@ -20,6 +21,7 @@ MIN_LEVELS = 8  # of change in a patch; in so small a picture, compression distu
 VIEW_SIZE = (32, 24)
 MAX_UNLIKE_SHARE, MAX_UNLIKE_LEVELS = 0.2, 3.0  # of a view's contrast; of a view that has none
 RECHECK_S = 10.0  # of stillness, after which a view that was the same is compared again
+COLOUR_S = 2.0  # between checks for a switch to or from night mode
 ALONE = "so the main stream is watched alone, at more cost."
 
 
@@ -33,7 +35,8 @@ class Movement:
         self._picture: Array | None = None
         self._size = (0, 0)
         self._heard_s = self._looked_s = self._remembered_s = NEVER
-        self._moved_s = self._began_s = self._checked_s = NEVER
+        self._moved_s = self._began_s = self._checked_s = self._colour_s = NEVER
+        self._is_day: bool | None = None
 
     def is_watching(self, now_s: float) -> bool:
         return bool(self.has_same_view) and now_s - self._heard_s <= SILENT_S
@@ -90,12 +93,20 @@ class Movement:
         remember = frame.time_s - self._remembered_s >= REMEMBER_S
         if remember or not self.is_recent(now_s):
             picture = _thumbnail(frame)
-            if self._stillness.differs(picture, remember):
+            if self._stillness.differs(picture, remember) or self._day_or_night_falls(frame):
                 self._moved_s = now_s
             if self._picture is None:
                 self._began_s = now_s
             self._picture, self._size, self._looked_s = picture, frame.size, frame.time_s
             self._remembered_s = frame.time_s if remember else self._remembered_s
+
+    def _day_or_night_falls(self, frame: Frame) -> bool:
+        """The brightness need not show it, and liveness goes by the scene before a visitor came."""
+        if frame.time_s - self._colour_s < COLOUR_S:
+            return False
+        was_day, self._colour_s = self._is_day, frame.time_s
+        self._is_day = colourfulness(miniature(frame)) >= (MIN_COLOUR if was_day else DAY_COLOUR)
+        return was_day not in (None, self._is_day)
 
 
 def _thumbnail(frame: Frame) -> Array:

@@ -37,12 +37,15 @@ class PairedSource(Source):
 
     def __init__(self, main_url: str, substream_url: str, camera: CameraSettings) -> None:
         self._movement = Movement(camera)
-        self._main = LiveSource(Stream(main_url, camera, self._movement), shown(main_url), camera)
+        self._main_stream = Stream(main_url, camera, self._movement)
+        self._main = LiveSource(self._main_stream, shown(main_url), camera)
         self._substream = _Substream(substream_url, camera, self._movement)
         self._substream.started_s = self._main.started_s
         self._main_fault: CameraFault | None = None
         self._main_shape: float | None = None  # its width over its height, once it has been seen
         self._shown_s = 0.0
+        # Without `connect`, the reader only tries the addresses, and waits for the main stream.
+        self._connected_s = float("inf")
 
     @property
     def flow(self) -> Flow:
@@ -72,6 +75,7 @@ class PairedSource(Source):
 
     def connect(self) -> None:
         super().connect()
+        self._connected_s = time.monotonic()
         self._main.connect()
         self._substream.connect()
 
@@ -85,8 +89,12 @@ class PairedSource(Source):
         self._substream.close()
 
     def _read_both(self, timeout_s: float) -> Frame | None:
-        is_silent = self._main_shape and time.monotonic() - self._main.seen_s > STAND_IN_S
-        stands_in = self._substream.stands_in = bool(self._main_fault or is_silent)
+        seen_s = self._main.seen_s if self._main_shape else self._connected_s
+        is_silent = time.monotonic() - seen_s > STAND_IN_S
+        # A short visit would be over by then. One that is under way is better left to wait.
+        is_urgent = self._substream.stands_in or (self.may_idle and self._movement.has_same_view)
+        has_halted = is_urgent and self._main_stream.has_halted
+        stands_in = self._substream.stands_in = bool(self._main_fault or is_silent or has_halted)
         self._main.may_idle = self.may_idle and not self._main_fault
         self._substream.may_idle = self.may_idle or not stands_in
         if stands_in:
@@ -99,7 +107,7 @@ class PairedSource(Source):
             frame = self._main.read(timeout_s)
         except CameraFault as fault:
             # At the start there is no visit to end, and whoever tries an address must be told.
-            is_first = not (self._main_shape or self._main_fault)
+            is_first = not (self._main_shape or self._main_fault or self._shown_s)
             self._main_fault = fault
             if is_first or self._movement.fault:
                 raise

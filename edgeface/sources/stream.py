@@ -9,7 +9,6 @@ from contextlib import closing, suppress
 import av
 
 from edgeface.media.decoder import Coded
-from edgeface.media.frame import Frame
 from edgeface.media.video import Video
 from edgeface.sources.idle_decoder import IdleDecoder
 from edgeface.sources.live import STALL_S, Driver, Picture
@@ -21,8 +20,9 @@ from edgeface.sources.source import CameraFault, Flow, LoginRefused
 UNDECODABLE_S = 30.0  # longer than any camera's wait for a key frame
 MAX_POLLS_PER_S = 6.0  # a camera makes each snapshot on demand, and slowly
 MAX_FAILED_POLLS = 3  # in a row
-MAX_QUEUED, MAX_HELD = 256, 16  # packets
+MAX_QUEUED = 256  # packets
 HOLD_S = 0.5
+HITCH_S, HITCH_FRAMES = 0.6, 3  # without a packet for longer than both, a stream has halted
 
 
 class Stream(Driver):
@@ -40,6 +40,13 @@ class Stream(Driver):
     ) -> None:
         self._movement, self._is_substream = movement, is_substream
         self._opener, self._camera = Opener(url, lambda: self.connected), camera
+        self._arrived_s = float("-inf")  # of the last packet
+
+    @property
+    def has_halted(self) -> bool:
+        """As against being slow to decode. This tells long before it is a fault."""
+        fps, silent_s = self.flow.fps, time.monotonic() - self._arrived_s
+        return bool(fps and silent_s > max(HITCH_S, HITCH_FRAMES / fps))
 
     def pictures(self) -> Generator[Picture | None, None, None]:
         self.flow = Flow()
@@ -88,7 +95,7 @@ class Stream(Driver):
             video.decoder, self._camera, time.monotonic, movement, self._is_substream
         )
         frame_s, due_s, decoded_s = 1 / self._camera.fps, 0.0, time.monotonic()
-        with closing(_received(video, self._can_wait)) as packets:
+        with closing(_received(video, self._arrived)) as packets:
             for coded in packets:
                 idle_decoder.may_idle = self.may_idle
                 for frame in idle_decoder.take(coded):
@@ -107,50 +114,52 @@ class Stream(Driver):
                     )
                 yield None
 
-    def _can_wait(self, now_s: float) -> bool:
-        """Whether nothing would be seen any sooner for the packet that has just come."""
+    def _arrived(self, now_s: float) -> bool:
+        """Notes a packet. Returns whether it can wait: nothing would be seen any sooner for it."""
+        self._arrived_s = now_s
         if not (self._movement and self.may_idle and self._movement.is_calm(now_s)):
             return False
         return not self._movement.wants_a_look(now_s) if self._is_substream else self.is_idle
 
 
 def _received(video: Video, can_wait: Callable[[float], bool]) -> Generator[Coded, None, None]:
-    """Read on a thread, so that a packet's time is that of its arrival however slow decoding is."""
+    """Read on a thread, so that a packet's time is that of its arrival however slow decoding is.
+
+    Those that can wait are fetched together, since waking for each costs more than its work.
+    """
     packets: queue.Queue[Coded | None] = queue.Queue(MAX_QUEUED)
-    unwanted = threading.Event()
+    unwanted, urgent = threading.Event(), threading.Event()
 
     def receive() -> None:
+        last_s = float("inf")
         try:
             with video.container, suppress(av.FFmpegError):
-                for picture in several_at_once(video.pictures(_arrival), can_wait):
-                    if unwanted.is_set():
+                for picture in video.pictures(_arrival):
+                    # When FFmpeg gives up on a stream, it first hands over an old picture.
+                    if unwanted.is_set() or picture.time_s - last_s >= STALL_S:
                         return
+                    last_s = picture.time_s
                     assert isinstance(picture, Coded)
                     packets.put(picture)
+                    if not can_wait(picture.time_s):
+                        urgent.set()
         finally:
             packets.put(None)
+            urgent.set()
 
     threading.Thread(target=receive, name="camera", daemon=True).start()
     try:
-        yield from iter(packets.get, None)
+        while True:
+            urgent.wait(HOLD_S)  # by the clock: in a stall, no next packet would end the wait
+            urgent.clear()
+            while not packets.empty():
+                if (coded := packets.get()) is None:
+                    return
+                yield coded
     finally:
         unwanted.set()
         while not packets.empty():  # or a full queue would hold the thread for ever
             packets.get()
-
-
-def several_at_once(
-    pictures: Iterator[Frame | Coded], can_wait: Callable[[float], bool]
-) -> Iterator[Frame | Coded]:
-    """Holds back those that can wait, since waking a thread for each costs more than its work."""
-    held, given_s = [], float("-inf")
-    for picture in pictures:
-        held.append(picture)
-        now_s = picture.time_s
-        if len(held) >= MAX_HELD or now_s - given_s >= HOLD_S or not can_wait(now_s):
-            yield from held
-            held, given_s = [], now_s
-    yield from held
 
 
 def _arrival(_packet: object) -> tuple[float, float]:

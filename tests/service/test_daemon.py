@@ -13,7 +13,7 @@ from edgeface.history.settings import VisitSettings
 from edgeface.media.frame import Frame
 from edgeface.model.person import Person
 from edgeface.mqtt.publisher import Link
-from edgeface.service.commands import Commands, Pause, SettingsChecked, Stop, Switch
+from edgeface.service.commands import Commands, Pause, Rang, SettingsChecked, Stop, Switch
 from edgeface.service.daemon import Daemon
 from edgeface.service.model_watch import ModelWatch
 from edgeface.service.sinks import Sink
@@ -22,6 +22,7 @@ from edgeface.service.sinks.visits import VisitStore
 from edgeface.service.snapshot import Phase
 from edgeface.settings.schema import Settings
 from edgeface.sources import CameraFault, Source
+from edgeface.sources.source import Flow
 from lab.rig import scenes
 from tests.history.doors import Door
 
@@ -97,6 +98,22 @@ def test_nothing_of_a_visit_outlives_a_camera_fault(play, household):
 def test_a_steady_idle_door_has_nothing_to_say(play, household):
     empty = jpegs([household.empty])
     assert play(empty * 100) == play(empty * 1500)
+
+
+def test_a_failed_stream_is_told_from_the_first_picture_and_between_rings(household):
+    class OneStream(Script):
+        flow = Flow(trouble=CameraFault("degraded", "The main stream has failed."))
+
+    settings = Settings(model=household.model, ring={"enabled": True, "watch_s": 6})
+    source, health = OneStream(jpegs([household.empty]) * 8 * scenes.FPS), Recorder()
+    source.read = lambda timeout_s: [Script.read(source, timeout_s), None][not source.connected]
+    (commands := Commands()).put(Rang())
+    sinks = [Broker(health, settings.home_assistant)]
+    models = ModelWatch(household.model)
+    Daemon(settings, source, models, sinks, commands, lambda: source.now_s).run()
+    errors = {each["camera"]: each["camera_error"] for each in health.said["health"]}
+    assert "ok" not in errors
+    assert errors["degraded"] == errors["standby"] == "The main stream has failed."
 
 
 def test_damaged_frames_are_logged_once_and_reported_only_when_there_are_many(

@@ -2,8 +2,12 @@
 
 import contextlib
 import json
+import queue
+import socket
 import time
-from functools import cache
+from functools import cache, partial
+from itertools import count
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -14,17 +18,19 @@ from edgeface.backup.secrets import without_secrets
 from edgeface.doctor.camera import check_substream
 from edgeface.errors import EdgefaceError
 from edgeface.media.decoder import Coded
+from edgeface.media.frame import Frame
 from edgeface.media.video import Stamps, open_video, read_video
 from edgeface.settings.edit import save_changes
 from edgeface.settings.schema import Settings, load_settings
-from edgeface.sources import CameraFault, idle_decoder, kept, live, open_source, paired
+from edgeface.sources import CameraFault, idle_decoder, kept, live, open_source, paired, stream
 from edgeface.sources.fake import FakeCamera
+from edgeface.sources.movement import Movement
 from edgeface.sources.recorded_substream import RecordedSubstream
 from edgeface.sources.settings import CameraSettings
 from edgeface.sources.source import Flow
-from edgeface.sources.stream import several_at_once
+from lab.lights import grey
 from lab.rig import cameras, clips
-from lab.rig.mosquitto import wait_for
+from lab.rig.mosquitto import HOST, wait_for
 from lab.rig.running import Running
 from tests.sources.test_idle_decoder import (
     FPS,
@@ -182,14 +188,65 @@ def test_a_slow_board_puts_off_no_more_than_it_can_catch_up(film, monkeypatch, s
     assert not player.flow.trouble
 
 
-@pytest.mark.parametrize("fps", [1, 10, 100])
-def test_packets_wait_briefly_while_all_is_calm_and_not_at_all_once_something_moves(fps):
-    arrived_s, times_s = [], [number / fps for number in range(6 * fps)]
-    packets = (arrived_s.append(time_s) or Coded(None, time_s) for time_s in times_s)
-    given = [(each.time_s, arrived_s[-1]) for each in several_at_once(packets, lambda s: s < 3.2)]
-    assert [time_s for time_s, _ in given] == times_s
-    assert all(at_s - time_s < (0.5 if time_s < 3.2 else 1e-9) for time_s, at_s in given)
-    assert len({at_s for _, at_s in given if at_s < 3}) == {1: 3, 10: 6, 100: 19}[fps]
+def received(times_s, can_wait):
+    video = SimpleNamespace(
+        container=contextlib.nullcontext(), pictures=lambda _: (Coded(None, s) for s in times_s)
+    )
+    return (coded.time_s for coded in stream._received(video, can_wait))
+
+
+@pytest.mark.parametrize(("can_wait", "hold_s"), [(True, 0.01), (False, 60)])
+def test_no_packet_waits_for_the_next_one_to_come(monkeypatch, can_wait, hold_s):
+    monkeypatch.setattr(stream, "HOLD_S", hold_s)
+    coming = queue.SimpleQueue()
+    packets = received(iter(partial(coming.get, timeout=20), None), lambda _: can_wait)
+    for time_s in (0, 0.001, 0.002):
+        coming.put(time_s)
+        assert next(packets) == time_s
+    coming.put(None)
+    assert list(packets) == []
+
+
+def test_the_picture_left_over_from_a_stall_is_not_new():
+    assert list(received([100, 101, 101 + live.STALL_S], lambda _: False)) == [100, 101]
+
+
+def test_a_switch_of_night_mode_is_movement_even_at_the_same_brightness():
+    movement, night = Movement(CameraSettings()), grey(PORCH)
+    woken_s = []
+    for time_s, image in enumerate([PORCH] * 10 + [night] * 10 + [PORCH] * 10):
+        movement.take(Frame.of_image(image, time_s), time_s)
+        woken_s += [time_s] * movement.is_recent(time_s)
+    assert woken_s == [10, 11, 12, 20, 21, 22]
+
+
+@contextlib.contextmanager
+def with_a_silent_main_stream():
+    with (
+        socket.create_server((HOST, 0)) as silent,
+        cameras.mjpeg_camera(FakeCamera(PORCH)) as url,
+        open_source(
+            f"rtsp://{HOST}:{silent.getsockname()[1]}/main", CameraSettings(substream=url)
+        ) as source,
+        silent,  # closed first, which ends the wait for its answer
+    ):
+        yield source
+
+
+def test_the_substream_stands_in_before_the_main_stream_has_ever_answered(monkeypatch):
+    monkeypatch.setattr(paired, "STAND_IN_S", 0.01)
+    with with_a_silent_main_stream() as source:
+        source.connect()
+        assert until(source, bool).size == (320, 240)
+
+
+def test_at_an_empty_door_it_stands_in_as_soon_as_the_packets_halt(monkeypatch):
+    monkeypatch.setattr(paired, "STAND_IN_S", 600)
+    with with_a_silent_main_stream() as source:
+        source.may_idle = source._movement.has_same_view = True
+        source._main_stream.pictures = lambda: (time.sleep(0.05) for _ in count())
+        source._main_stream.flow = Flow(fps=10)
+        assert until(source, bool).size == (320, 240)
 
 
 def until(source, condition):
