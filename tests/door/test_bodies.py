@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 
 from edgeface.door.door import Door
+from edgeface.media.frame import Frame
+from edgeface.media.types import Box
 from edgeface.vision.bodies import NanoDet
+from edgeface.vision.pattern import Pattern
 from lab import callers
 from lab.callers import empty_room, events_of, placed, room
 from lab.visits import FPS, household, pointing, told
@@ -115,3 +118,11 @@ def test_a_child_in_front_of_him_turns_its_head_and_is_named(man):
     model = callers.with_bodies(household(max=man[::13], ada=pointing(3, 1)))
     events = events_of(on_his_chest(man, pointing(3, 2)), door=Door(model))
     assert sorted(told(events)) == ["ada", "max"]
+
+
+def test_a_pattern_is_known_again_at_the_size_of_the_other_stream():
+    main, small = (
+        Pattern(Frame.of_image(cv2.resize(empty_room(), size, interpolation=cv2.INTER_AREA)))
+        for size in [(1920, 1080), (640, 360)]
+    )
+    assert main.likeness(small, Box(400, 100, 150, 200)) > 0.95
