@@ -3,6 +3,7 @@
 import queue
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 
@@ -21,7 +22,7 @@ UNDECODABLE_S = 30.0  # longer than any camera's wait for a key frame
 MAX_POLLS_PER_S = 6.0  # a camera makes each snapshot on demand, and slowly
 MAX_FAILED_POLLS = 3  # in a row
 MAX_QUEUED = 256  # packets
-HOLD_S = 0.5
+HOLD_S, FULL_S = 0.5, 0.05  # the longest wait of a packet; between looks for room
 HITCH_S, HITCH_FRAMES = 0.6, 3  # without a packet for longer than both, a stream has halted
 
 
@@ -127,8 +128,9 @@ def _received(video: Video, can_wait: Callable[[float], bool]) -> Generator[Code
 
     Those that can wait are fetched together, since waking for each costs more than its work.
     """
-    packets: queue.Queue[Coded | None] = queue.Queue(MAX_QUEUED)
-    unwanted, urgent = threading.Event(), threading.Event()
+    packets: deque[Coded | None] = deque()
+    calls: queue.SimpleQueue[None] = queue.SimpleQueue()  # costs less than an Event
+    unwanted = threading.Event()
 
     def receive() -> None:
         last_s = float("inf")
@@ -138,28 +140,28 @@ def _received(video: Video, can_wait: Callable[[float], bool]) -> Generator[Code
                     # When FFmpeg gives up on a stream, it first hands over an old picture.
                     if unwanted.is_set() or picture.time_s - last_s >= STALL_S:
                         return
-                    last_s = picture.time_s
                     assert isinstance(picture, Coded)
-                    packets.put(picture)
-                    if not can_wait(picture.time_s):
-                        urgent.set()
+                    packets.append(picture)
+                    if not can_wait(last_s := picture.time_s) and calls.empty():
+                        calls.put(None)
+                    while len(packets) >= MAX_QUEUED and not unwanted.wait(FULL_S):
+                        last_s = time.monotonic()
         finally:
-            packets.put(None)
-            urgent.set()
+            packets.append(None)
+            calls.put(None)
 
     threading.Thread(target=receive, name="camera", daemon=True).start()
     try:
         while True:
-            urgent.wait(HOLD_S)  # by the clock: in a stall, no next packet would end the wait
-            urgent.clear()
-            while not packets.empty():
-                if (coded := packets.get()) is None:
+            with suppress(queue.Empty):
+                calls.get(timeout=HOLD_S)  # in a stall, no next packet would end the wait
+            while packets:
+                if (coded := packets.popleft()) is None:
                     return
                 yield coded
     finally:
         unwanted.set()
-        while not packets.empty():  # or a full queue would hold the thread for ever
-            packets.get()
+        packets.clear()
 
 
 def _arrival(_packet: object) -> tuple[float, float]:
