@@ -95,6 +95,19 @@ def rim(image, _face):
     return image * (np.hypot(across - width / 2, down - height / 2) < 0.55 * height)[..., None]
 
 
+def darker_outwards(at_the_side, aim=(0.5, 0.5)) -> Light:
+    """As from a lamp beside the lens. `at_the_side` is the share of the light that reaches it."""
+
+    def lit(image, _face):
+        height, width = image.shape[:2]
+        down, across = np.ogrid[:height, :width]
+        x, y = aim[0] * width, aim[1] * height
+        outwards = np.float32(np.hypot(across - x, down - y) / (width / 2))
+        return cv2.multiply(image, cv2.merge([at_the_side**outwards**2] * 3), dtype=cv2.CV_8U)
+
+    return lit
+
+
 def privacy_mask(image, _face):
     """Over a fifth of the picture."""
     return image * (np.arange(image.shape[1]) < 0.8 * image.shape[1])[:, None]
@@ -123,6 +136,7 @@ COLOUR: dict[str, Light] = {
     "blurred": blur,
     "black rim": rim,
     "privacy mask": privacy_mask,
+    "narrow lamp": darker_outwards(0.27),
 }
 MONOCHROME: dict[str, Light] = {
     "monochrome": grey,
@@ -132,5 +146,9 @@ MONOCHROME: dict[str, Light] = {
     "compressed monochrome": then(grey, blur, jpeg(25)),
     "monochrome, black rim": then(grey, rim),
     "monochrome, privacy mask": then(grey, privacy_mask),
+    "monochrome, wide lamp": then(grey, darker_outwards(0.6)),
+    "monochrome, narrow lamp": then(grey, darker_outwards(0.27)),
+    "monochrome, lamp aimed aside": then(grey, darker_outwards(0.35, (0.4, 0.6)), noise(3)),
+    "monochrome, dark behind": near_and_far(grey, then(grey, exposure(0.35))),
 }
 LIGHTS = COLOUR | MONOCHROME

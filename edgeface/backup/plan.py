@@ -53,8 +53,7 @@ class DoorPlan:
         return [
             *["The backup's model takes the place of the door's."] * replaces_model,
             *filter(None, [people]),
-            *["The settings are damaged. Their bad lines are dropped."]
-            * self.mends_settings,
+            *["The settings are damaged. Their bad lines are dropped."] * self.mends_settings,
         ]
 
 

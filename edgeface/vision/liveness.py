@@ -10,6 +10,7 @@ from edgeface.media.frame import Frame
 from edgeface.media.types import Box, Image
 from edgeface.vision.colour import is_day, is_monochrome
 from edgeface.vision.face import Face
+from edgeface.vision.falloff import Falloff
 from edgeface.vision.relight import PALE_SKIN, ROSY_SKIN, Colour, relit, without_black
 from edgeface.vision.runtime.network import Network
 
@@ -40,7 +41,8 @@ class MiniFasNets:
 
     def judge(self, frame: Frame, face: Face, before: Frame | None = None) -> Liveness:
         """`before` is the scene as it was without this visitor, if that is known."""
-        crops = [_surroundings(frame, face, context, before) for context in CONTEXTS]
+        lamp = Falloff(frame)
+        crops = [_surroundings(frame, face, context, before, lamp) for context in CONTEXTS]
         if not is_monochrome(frame):
             score = self._score(crops, None)
             return Liveness(score, score, monochrome=False)
@@ -56,14 +58,15 @@ class MiniFasNets:
 
 
 def _surroundings(
-    frame: Frame, face: Face, context: float, before: Frame | None
+    frame: Frame, face: Face, context: float, before: Frame | None, lamp: Falloff
 ) -> tuple[Image, Box]:
     """An upright square around the face, and where the face is in it."""
     square = _inside(face.box.square(context), frame)
     scale = INPUT_PX / square.width
 
     def cut(picture: Frame) -> Image:
-        return Frame.of_image(picture.crop(square, scale)).rotated(face.turn).image()
+        crop = lamp.evened(picture.crop(square, scale), square)
+        return Frame.of_image(crop).rotated(face.turn).image()
 
     off_centre = (complex(*face.box.centre) - complex(*square.centre)) * 1j ** (face.turn // 90)
     corner = scale * (off_centre - complex(*face.box[2:]) / 2) + complex(INPUT_PX, INPUT_PX) / 2

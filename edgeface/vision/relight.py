@@ -24,6 +24,7 @@ SURROUND = (1.0, 1.08, 0.92)
 # For a monochrome face. The warmer it is painted, the more people pass, but the more prints too.
 PALE_SKIN, ROSY_SKIN = (0.96, 1.0, 1.04), (0.88, 1.0, 1.12)
 FACE_OVAL, OVAL_DROP, OVAL_EDGE = 1.1, 0.05, 0.08  # in face sizes
+SURROUND_OVAL, SURROUND_EDGE, MAX_SURROUND_GAIN = 1.5, 0.4, 3.0
 BLACK = 0.08  # of the picture's white
 HEAD_OVAL = 1.3  # black within this is hair or shadow
 SCENE_SLACK_PX = 9  # the scene before is known only coarsely
@@ -33,7 +34,8 @@ FILL_BLUR_PX = 0.8  # a ragged seam would pass for a live face's fine detail
 def relit(image: Image, face: Box, skin: Colour | None = None) -> Image:
     """With `skin`, the picture is taken as grey, and the face is given that colour."""
     if skin:
-        image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+        grey = _with_a_lit_surround(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), face)
+        image = cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
     desaturate = SATURATION * np.eye(3) + (1 - SATURATION) / 3
     even = cv2.transform(image.astype(np.float32), desaturate * _gains(image, face))
     sharp = cv2.addWeighted(even, 1 + SHARPENING, cv2.GaussianBlur(even, (5, 5), 1), -SHARPENING, 0)
@@ -62,6 +64,17 @@ def without_black(image: Image, face: Box, before: Callable[[], Image] | None) -
     )
     nearest = image[black == 0].take(labels.astype(int) - 1, axis=0)
     return np.where(black[..., None], cv2.GaussianBlur(nearest, (0, 0), FILL_BLUR_PX), image)
+
+
+def _with_a_lit_surround(grey: Image, face: Box) -> Image:
+    """At night a lamp lights only what is near, and the dark would hide a print's edge."""
+    radii, powers = _radii(grey, face), (grey.astype(np.float32) + 1) ** WHITE_NORM
+    inner, outer = powers[radii < 1], powers[radii > SURROUND_OVAL + SURROUND_EDGE]
+    if not (inner.size and outer.size):
+        return grey
+    gain = np.clip((inner.mean() / outer.mean()) ** (1 / WHITE_NORM), 1, MAX_SURROUND_GAIN)
+    outside = np.clip(0.5 + (radii - SURROUND_OVAL) / SURROUND_EDGE, 0, 1)
+    return cv2.divide(grey, 1 - outside + outside / gain, dtype=cv2.CV_8U)
 
 
 def _square(side_px: int) -> Array:

@@ -14,8 +14,10 @@ from edgeface.media.frame import Frame
 from edgeface.media.types import Box
 from edgeface.vision.colour import is_monochrome
 from edgeface.vision.face import Face
+from edgeface.vision.falloff import Falloff
 from edgeface.vision.pinned import NETWORKS
-from lab.lights import AS_FILMED, BLACK_FRAME, LIGHTS, MONOCHROME, grey, jpeg
+from edgeface.vision.relight import PALE_SKIN, relit
+from lab.lights import AS_FILMED, BLACK_FRAME, LIGHTS, MONOCHROME, darker_outwards, grey, jpeg
 from lab.rig.scenes import portrait, scene
 from lab.visits import (
     FPS,
@@ -117,7 +119,13 @@ def test_a_print_is_a_spoof_under_any_lamp(ada, light):
     assert told(shots["print"].visit(model, LIGHTS[light])) == ["spoof"]
 
 
-@pytest.mark.parametrize("light", ["monochrome", "pink monochrome", "black rim", "privacy mask"])
+@pytest.mark.parametrize(
+    "light",
+    [
+        *("monochrome", "pink monochrome", "black rim", "privacy mask"),
+        *("narrow lamp", "monochrome, wide lamp", "monochrome, lamp aimed aside"),
+    ],
+)
 def test_members_are_named_at_night_and_beside_black_areas(shared, light):
     people = {f"p{number}": number for number in (1, 6, 7)}
     model = household(**{name: pointing(number, 1) for name, number in people.items()})
@@ -187,3 +195,23 @@ def test_monochrome_is_judged_from_the_whole_picture():
 def test_a_blank_picture_or_a_face_at_its_edge_still_gets_a_score(shared, colour, box):
     frame = Frame.of_image(np.full((90, 120, 3), colour, np.uint8))
     assert 0 <= pipeline().liveness.judge(frame, Face(box, None)).score <= 1
+
+
+@pytest.mark.parametrize("aim", [(0.5, 0.5), (0.35, 0.6)])
+@pytest.mark.parametrize("at_the_side", [1, 0.6, 0.3])
+def test_a_lamp_s_falloff_is_found_in_a_cluttered_scene_and_undone(at_the_side, aim):
+    cells = np.random.default_rng(0).integers(120, 230, (5, 6, 3), np.uint8)
+    scene = cv2.resize(cells, (640, 480), interpolation=cv2.INTER_NEAREST)
+    frame = Frame.of_image(darker_outwards(at_the_side, aim)(scene, None))
+    lit = Falloff(frame).evened(frame.image(), frame.box) / scene
+    assert np.percentile(lit, 95) / np.percentile(lit, 5) < 1.2
+
+
+def test_a_dark_surround_is_lifted_at_night_and_a_light_one_is_left():
+    def surround(level):
+        image = np.full((80, 80, 3), level, np.uint8)
+        image[25:55, 28:52] = 180
+        return relit(image, Box(28, 25, 24, 30), PALE_SKIN)[:5].mean()
+
+    assert surround(70) == pytest.approx(surround(180), abs=5)
+    assert surround(220) > surround(180) + 20
