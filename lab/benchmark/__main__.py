@@ -86,6 +86,7 @@ def main() -> None:
         raise EdgefaceError("The weights are missing. Run `edgeface weights fetch`.")
     compileall.compile_dir(ROOT / "edgeface", quiet=2)  # as the installer does for the service
     arguments.work.mkdir(parents=True, exist_ok=True)
+    os.environ.pop("PYTHONPATH", None)  # or another release's command would run this checkout
     os.environ.update(
         EDGEFACE_WEIGHTS=str(weights_folder() if weights_installed() else SHARED / "weights"),
         XDG_CACHE_HOME=str(arguments.work.absolute() / "cache"),
