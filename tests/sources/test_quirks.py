@@ -30,6 +30,18 @@ def first_frame(url):
         return next(iter(source))
 
 
+def frame_of_a_short_stream(url):
+    """Its end can overtake its last picture, and it is then opened again."""
+
+    def attempt():
+        try:
+            return first_frame(url)
+        except CameraFault as fault:
+            assert "was disconnected" in str(fault)
+
+    return wait_for(attempt)
+
+
 def first_fault(url):
     with pytest.raises(CameraFault) as caught:
         first_frame(url)
@@ -145,7 +157,7 @@ def test_an_answer_that_comes_in_pieces_is_judged_as_a_whole(first):
         if first == REFUSAL:
             assert isinstance(first_fault(f"{url}?key=s3cret"), LoginRefused)
         else:
-            assert shows(first_frame(f"{url}?key=s3cret"), BLUE)
+            assert shows(frame_of_a_short_stream(f"{url}?key=s3cret"), BLUE)
 
 
 def test_a_playlist_behind_a_login_is_no_refusal(clip):
@@ -156,7 +168,7 @@ def test_a_playlist_behind_a_login_is_no_refusal(clip):
         return "200 OK", "Content-Type: application/vnd.apple.mpegurl", "Connection: close", body
 
     with quirky.answering(answer) as host:
-        assert shows(first_frame(f"http://{host}/a.m3u8?token=s3cret"), BLUE)
+        assert shows(frame_of_a_short_stream(f"http://{host}/a.m3u8?token=s3cret"), BLUE)
 
 
 @pytest.mark.parametrize("scheme", ["rtsp", "rtsps", "http", "https"])
@@ -194,4 +206,4 @@ def test_a_stream_opens_whichever_of_sound_and_picture_comes_first(
             time.sleep(0.01)
 
     with cameras.http_camera("application/octet-stream", trickle) as url:
-        assert shows(first_frame(url), BLUE)
+        assert shows(frame_of_a_short_stream(url), BLUE)
