@@ -1,10 +1,11 @@
 """How large a photo may be. Its header decides, before any pixel is decoded."""
 
-import ctypes
 import math
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+from edgeface.memory import give_back
 
 MAX_MEGAPIXELS = 210  # phones reach 200
 MAX_FILE_BYTES = 120_000_000
@@ -51,6 +52,5 @@ def room_for(needed_bytes: float, size: tuple[int, int]) -> Iterator[None]:
 def _turn() -> Iterator[None]:
     with _one_large_photo:
         # Other threads have cut up what the last photo freed, so glibc would keep it and take more.
-        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-            trim(0)
+        give_back()
         yield

@@ -4,9 +4,9 @@ import threading
 from pathlib import Path
 
 from edgeface.errors import EdgefaceError
+from edgeface.memory import giving_memory_back
 from edgeface.model.file import load_model
 from edgeface.model.model import Model
-from edgeface.service.memory import giving_memory_back
 from edgeface.vision.networks import Networks
 
 

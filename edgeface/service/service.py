@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 from edgeface.control.status import Status, status_path
 from edgeface.errors import BadSettings, EdgefaceError
 from edgeface.household.journal import settle_if_cut_off
+from edgeface.memory import use_one_heap
 from edgeface.service.commands import Commands, Pause, Rang, RereadModel, Stop, Switch
 from edgeface.service.daemon import Daemon
 from edgeface.service.log import logging_to_stderr
-from edgeface.service.memory import use_one_heap
 from edgeface.service.model_watch import ModelWatch
 from edgeface.service.pause import PauseTimer
 from edgeface.service.serial import serial_number

@@ -14,9 +14,8 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from edgeface import supervisor
+from edgeface import memory, supervisor
 from edgeface.errors import EdgefaceError
-from edgeface.service import memory
 from edgeface.web.ingress import Ingress
 from edgeface.web.rendering import STYLE_HASH
 from edgeface.web.site import Site

@@ -18,7 +18,7 @@ from typing import NamedTuple
 from edgeface import supervisor, systemd
 from edgeface.errors import EdgefaceError
 from edgeface.files import write_private
-from edgeface.service.memory import use_one_heap
+from edgeface.memory import use_one_heap
 from edgeface.settings.page import PageSettings
 from edgeface.settings.schema import Settings
 from edgeface.web.account import Account

@@ -332,7 +332,7 @@ def test_a_large_file_is_opened_in_its_turn_and_once_freed_memory_is_returned(
 ):
     steps, content = [], photo._content
     libc = SimpleNamespace(malloc_trim=lambda _: steps.append("trimmed"))
-    monkeypatch.setattr(limits, "ctypes", SimpleNamespace(CDLL=lambda _: libc))
+    monkeypatch.setattr("edgeface.memory.LIBC", libc)
     monkeypatch.setattr(limits, "LARGE_FILE_BYTES", 100)
 
     def spied(path):
