@@ -45,6 +45,7 @@ class Visit:
         self.faceless = False  # only a body keeps it going
         self.is_worn = self.is_own_face = False  # see worn.py
         self.first_nose: Array | None = None
+        self._bare_views_due = 0
         self.use(model)
 
     def use(self, model: Model) -> None:
@@ -65,8 +66,8 @@ class Visit:
 
     @property
     def was_covered(self) -> bool:
-        """In a late and otherwise good view. Those that miss the mask must not make a stranger."""
-        return any(view.quality.problem == COVERED for view in self.views)
+        """And has not been plainly bare since. Views that miss the mask make no stranger."""
+        return self._bare_views_due > 0
 
     @property
     def confirmed(self) -> bool:
@@ -110,6 +111,10 @@ class Visit:
                 return False
             self.kept_name.earn(view.time_s)
         self.views.append(view)
+        if view.quality.problem == COVERED:
+            self._bare_views_due = VIEWS_KEPT
+        elif not view.quality.maybe_covered:
+            self._bare_views_due -= 1
         self.evidence.add(view.scores, view.quality.weight, view.time_s, view.crowding)
         if self.liveness and view.liveness:
             self.liveness.add(view.liveness, view.time_s)

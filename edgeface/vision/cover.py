@@ -29,6 +29,7 @@ DIRECTIONS = np.array([[np.cos(a), np.sin(a)] for a in np.arange(8) * np.pi / 4]
 class Cover(NamedTuple):
     mask: bool
     sunglasses: bool
+    close_call: bool = False
 
 
 def cover_of(frame: Frame, landmarks: Array) -> Cover:
@@ -40,7 +41,7 @@ def cover_of(frame: Frame, landmarks: Array) -> Cover:
     if not COVERED_ODDS <= odds < BARE_ODDS:
         return Cover(odds < COVERED_ODDS, sunglasses=False)
     light_cloth = median(small[NOSE_AND_MOUTH]) > LIGHT_CLOTH * median(small[BETWEEN_THE_EYES])
-    return Cover(light_cloth or _lacks_skin(small, BETWEEN_THE_EYES), sunglasses=False)
+    return Cover(light_cloth or _lacks_skin(small, BETWEEN_THE_EYES), False, close_call=True)
 
 
 def registered(frame: Frame, landmarks: Array) -> Image:

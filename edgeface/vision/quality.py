@@ -8,7 +8,7 @@ import numpy as np
 
 from edgeface.media.frame import Frame
 from edgeface.media.types import Array
-from edgeface.vision.cover import cover_of
+from edgeface.vision.cover import Cover, cover_of
 from edgeface.vision.face import Face
 from edgeface.vision.ranks import median
 from edgeface.vision.register import FIVE_POINTS
@@ -33,6 +33,7 @@ class Quality:
     brightness: float = 0.0  # 0 to 255
     sharpness: float = 0.0  # 1 is featureless; a crisp face is near 1.75
     altered: bool = False  # covered, stretched or blocky, even if that is not the worst fault
+    maybe_covered: bool = False
 
     @property
     def good(self) -> bool:
@@ -63,7 +64,9 @@ def judge_quality(frame: Frame, face: Face) -> Quality:
     }
     weight = math.prod(factors.values())
     problem = None if weight >= GOOD else min(factors, key=factors.__getitem__)
-    most, alteration = _alteration(frame, face, grey) if weight >= POOR else (1.0, None)
+    can_tell = weight >= POOR and len(face.landmarks) == len(FIVE_POINTS)
+    cover = cover_of(frame, face.landmarks) if can_tell else Cover(False, False)
+    most, alteration = _alteration(cover, face, grey) if weight >= POOR else (1.0, None)
     if most < weight:
         weight, problem = most, alteration
     return Quality(
@@ -73,6 +76,7 @@ def judge_quality(frame: Frame, face: Face) -> Quality:
         brightness,
         sharpness,
         alteration is not None,
+        any(cover),
     )
 
 
@@ -85,11 +89,10 @@ def _edge_energies(grey: Array) -> Array:
     return np.square([across, down, across + down, across - down]).mean(axis=(1, 2)) + 1e-6
 
 
-def _alteration(frame: Frame, face: Face, grey: Array) -> tuple[float, str | None]:
+def _alteration(cover: Cover, face: Face, grey: Array) -> tuple[float, str | None]:
     """The most that the view is worth, and why. With a mask and sunglasses, nothing is left."""
-    assert face.landmarks is not None
-    if len(face.landmarks) == len(FIVE_POINTS) and any(cover := cover_of(frame, face.landmarks)):
-        return 0.0 if all(cover) else ALTERED, COVERED
+    if cover.mask or cover.sunglasses:
+        return 0.0 if cover.mask and cover.sunglasses else ALTERED, COVERED
     width, height = face.box.width, face.box.height
     if width > WIDEST_FACE * height and not math.isclose(width, height):  # Haar's are all square
         return ALTERED, "stretched"

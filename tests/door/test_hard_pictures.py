@@ -85,5 +85,5 @@ def test_a_real_mask_is_seen_in_any_light_and_a_bare_face_is_not_taken_for_one(s
 def test_a_member_in_a_real_mask_is_no_stranger_at_night(shared, number):
     folder = sorted((shared / "faces/mfr2").iterdir())[number]
     model = household(ada=map(read, folder.glob("bare*")))
-    events = Shot(swaying([padded(min(folder.glob("mask*")))], 4)).visit(model, grey)
+    events = Shot(swaying([padded(min(folder.glob("mask*")))], 8)).visit(model, grey)
     assert told(events) in (["ada"], ["waiting"])
