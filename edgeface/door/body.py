@@ -4,7 +4,6 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from edgeface.media.types import Box
-from edgeface.vision.face import scaled
 from edgeface.vision.pattern import Pattern
 
 STOOD_S = 1.5  # a passer-by is never at the same place this much later
@@ -37,8 +36,8 @@ class Body:
         self._trail.append((now_s, box))
 
     def rescale(self, factor: float) -> None:
-        self.box = scaled(self.box, factor)
-        self._trail = deque(((s, scaled(box, factor)) for s, box in self._trail), TRAIL_LOOKS)
+        self.box = self.box.scaled(factor)
+        self._trail = deque(((s, box.scaled(factor)) for s, box in self._trail), TRAIL_LOOKS)
 
     def holds(self, face: Box) -> bool:
         return self.box.contains(*face.centre)

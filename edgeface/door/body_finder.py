@@ -8,7 +8,6 @@ from edgeface.door.body import Body
 from edgeface.media.frame import Frame
 from edgeface.media.types import Box
 from edgeface.vision.bodies import Detection
-from edgeface.vision.face import scaled
 from edgeface.vision.pattern import Pattern
 
 SEARCH_S, SLOWEST_SEARCH_S = 0.6, 2.0  # a search that finds nobody new makes the next one later
@@ -39,7 +38,7 @@ class BodyFinder:
         self._had_faces = self._has_doubts = False
 
     def rescale(self, factor: float) -> None:
-        self._unsearched = self._unsearched and scaled(self._unsearched, factor)
+        self._unsearched = self._unsearched and self._unsearched.scaled(factor)
         for body in self._bodies:
             body.rescale(factor)
 

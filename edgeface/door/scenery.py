@@ -6,7 +6,7 @@ from functools import cache, partial
 from edgeface.media.frame import Frame
 from edgeface.media.types import Array, Box
 from edgeface.vision.detector import distance
-from edgeface.vision.face import Face, scaled
+from edgeface.vision.face import Face
 from edgeface.vision.stillness import compare, detail
 
 SCENERY_AFTER_S = 60.0
@@ -73,7 +73,7 @@ class Scenery:
 
     def rescale(self, factor: float) -> None:
         for spot in self._spots:
-            spot.square = scaled(spot.square, factor)
+            spot.square = spot.square.scaled(factor)
 
     def forget_people(self) -> None:
         self._spots = [spot for spot in self._spots if spot.is_scenery]

@@ -31,6 +31,10 @@ class Box(NamedTuple):
     def contains(self, x: float, y: float) -> bool:
         return self.x <= x <= self.x + self.width and self.y <= y <= self.y + self.height
 
+    def scaled(self, factor: float) -> "Box":
+        """Its place in the same picture at another size."""
+        return Box(*(factor * each for each in self))
+
     def grown(self, margin: float) -> "Box":
         x, y, width, height = self
         return Box(x - margin, y - margin, width + 2 * margin, height + 2 * margin)

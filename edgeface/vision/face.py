@@ -20,9 +20,4 @@ class Face:
 
     def scaled(self, factor: float) -> "Face":
         landmarks = None if self.landmarks is None else self.landmarks * factor
-        return replace(self, box=scaled(self.box, factor), landmarks=landmarks)
-
-
-def scaled(box: Box, factor: float) -> Box:
-    """Its place in the same picture at another size."""
-    return Box(*(factor * each for each in box))
+        return replace(self, box=self.box.scaled(factor), landmarks=landmarks)

@@ -4,14 +4,23 @@ from functools import partial
 from statistics import fmean
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from edgeface.media.frame import Frame
 from edgeface.media.types import Box, Image
-from edgeface.vision.colour import is_day, is_monochrome
+from edgeface.vision.colour import is_day, is_monochrome, miniature
 from edgeface.vision.face import Face
-from edgeface.vision.falloff import Falloff
-from edgeface.vision.relight import PALE_SKIN, ROSY_SKIN, Colour, relit, without_black
+from edgeface.vision.falloff import TOO_DARK, Falloff
+from edgeface.vision.relight import (
+    FOR_COLOUR,
+    FOR_GREY,
+    LIFELIKE,
+    Paint,
+    grey_and_lit_all_round,
+    relit,
+    without_black,
+)
 from edgeface.vision.runtime.network import Network
 
 INPUT_PX = 80
@@ -41,27 +50,31 @@ class MiniFasNets:
 
     def judge(self, frame: Frame, face: Face, before: Frame | None = None) -> Liveness:
         """`before` is the scene as it was without this visitor, if that is known."""
-        lamp = Falloff(frame)
-        crops = [_surroundings(frame, face, context, before, lamp) for context in CONTEXTS]
+        lamp, lit = Falloff(frame), _lit_part(frame, face, before)
+        squares = [_inside(face.box.square(context), lit) for context in CONTEXTS]
+        crops = [_surroundings(frame, face, square, before, lamp) for square in squares]
         if not is_monochrome(frame):
-            score = self._score(crops, None)
+            score = self._score(crops, FOR_COLOUR)
             return Liveness(score, score, monochrome=False)
-        score = self._score(crops, PALE_SKIN)
+        crops = [(grey_and_lit_all_round(*crop), crop[1]) for crop in crops]
+        # Grey leaves little to go by, and the mirror image evens out some of the networks' whims.
+        score = fmean(self._score(crops, FOR_GREY, across) for across in (1, -1))
         # A low score may be due only to the colour that had to be guessed.
-        at_best = max(score, self._score(crops, ROSY_SKIN)) if score < PICTURE else score
+        at_best = max(score, self._score(crops, LIFELIKE)) if score < PICTURE else score
         return Liveness(score, at_best, True, grey_by_day=bool(before and is_day(before)))
 
-    def _score(self, crops: list[tuple[Image, Box]], skin: Colour | None) -> float:
-        pairs = zip(self._networks, crops, strict=True)
-        odds = [np.exp(net.vector(relit(*crop, skin)).astype(float)) for net, crop in pairs]
+    def _score(self, crops: list[tuple[Image, Box]], paint: Paint, across: int = 1) -> float:
+        pairs = zip(
+            self._networks, (relit(*crop, paint)[:, ::across] for crop in crops), strict=True
+        )
+        odds = [np.exp(net.vector(image).astype(float)) for net, image in pairs]
         return fmean(each[LIVE_CLASS] / each.sum() for each in odds)
 
 
 def _surroundings(
-    frame: Frame, face: Face, context: float, before: Frame | None, lamp: Falloff
+    frame: Frame, face: Face, square: Box, before: Frame | None, lamp: Falloff
 ) -> tuple[Image, Box]:
-    """An upright square around the face, and where the face is in it."""
-    square = _inside(face.box.square(context), frame)
+    """That square of the picture, upright, and where the face is in it."""
     scale = INPUT_PX / square.width
 
     def cut(picture: Frame) -> Image:
@@ -74,9 +87,17 @@ def _surroundings(
     return without_black(cut(frame), place, partial(cut, before) if before else None), place
 
 
-def _inside(square: Box, frame: Frame) -> Box:
+def _lit_part(frame: Frame, face: Face, before: Frame | None) -> Box:
+    """Without bars or a privacy mask along a side. Filled in, they could hide a screen's edge."""
+    small = cv2.max(miniature(frame), miniature(before or frame))
+    is_lit = cv2.erode(~cv2.inRange(small, (0,) * 3, (TOO_DARK,) * 3), np.ones((3, 3), np.uint8))
+    lit = Box(*cv2.boundingRect(is_lit)).scaled(frame.size[0] / small.shape[1])
+    return lit if min(lit.width, lit.height) > face.box.side else frame.box
+
+
+def _inside(square: Box, part: Box) -> Box:
     """Shrunk and shifted to fit, since the networks never saw a black border."""
-    (x, y), (width, height) = square.centre, frame.size
-    side = min(square.width, width - 1, height - 1)
-    left, top = min(max(x - side / 2, 0), width - side), min(max(y - side / 2, 0), height - side)
+    (x, y), side = square.centre, min(square.width, part.width - 1, part.height - 1)
+    left = min(max(x - side / 2, part.x), part.x + part.width - side)
+    top = min(max(y - side / 2, part.y), part.y + part.height - side)
     return Box(left, top, side, side)

@@ -5,6 +5,7 @@ Colours are factors for blue, green and red.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -18,31 +19,42 @@ WHITE_LEVEL, MAX_GAIN = 150, 4.0  # a darker picture is brightened to this
 WARMEST_SKIN = np.array([0.88, 0.96, 1.16])
 SKIN_PATCH = 0.6  # face sizes across
 SATURATION = 0.5  # with less of it, coloured walls and lamps count for less
-SHARPENING = 0.5
-# A grey surround looks like paper to the networks, and so does a face of the same colour as it.
-SURROUND = (1.0, 1.08, 0.92)
-# For a monochrome face. The warmer it is painted, the more people pass, but the more prints too.
-PALE_SKIN, ROSY_SKIN = (0.96, 1.0, 1.04), (0.88, 1.0, 1.12)
-FACE_OVAL, OVAL_DROP, OVAL_EDGE = 1.1, 0.05, 0.08  # in face sizes
-SURROUND_OVAL, SURROUND_EDGE, MAX_SURROUND_GAIN = 1.5, 0.4, 3.0
+OVAL_DROP, OVAL_EDGE = 0.05, 0.08  # in face sizes
+SURROUND_OVAL, SURROUND_EDGE, MAX_SURROUND_GAIN = 1.5, 0.4, 1.6
 BLACK = 0.08  # of the picture's white
 HEAD_OVAL = 1.3  # black within this is hair or shadow
 SCENE_SLACK_PX = 9  # the scene before is known only coarsely
 FILL_BLUR_PX = 0.8  # a ragged seam would pass for a live face's fine detail
 
 
-def relit(image: Image, face: Box, skin: Colour | None = None) -> Image:
-    """With `skin`, the picture is taken as grey, and the face is given that colour."""
-    if skin:
-        grey = _with_a_lit_surround(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), face)
-        image = cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
+class Paint(NamedTuple):
+    """A grey surround looks like paper to the networks, and so does a face of its colour."""
+
+    skin: Colour
+    surround: Colour
+    oval: float  # where the one ends and the other begins, in face sizes
+    sharpening: float
+    gamma: float = 1.0
+
+
+FOR_COLOUR = Paint((1, 1, 1), (1, 1.08, 0.92), oval=1.1, sharpening=0.5)
+# Not lifelike, on purpose: painted like skin, a good print passes with the people.
+FOR_GREY = Paint((1, 1, 0.94), (1.05, 1.25, 0.88), oval=0.7, sharpening=0.18, gamma=1.3)
+LIFELIKE = FOR_COLOUR._replace(skin=(0.92, 1, 1.08))
+
+
+def relit(image: Image, face: Box, paint: Paint) -> Image:
     desaturate = SATURATION * np.eye(3) + (1 - SATURATION) / 3
     even = cv2.transform(image.astype(np.float32), desaturate * _gains(image, face))
-    sharp = cv2.addWeighted(even, 1 + SHARPENING, cv2.GaussianBlur(even, (5, 5), 1), -SHARPENING, 0)
-    in_face = 0.5 + 0.5 * np.tanh((FACE_OVAL - _radii(image, face)) / (FACE_OVAL * OVAL_EDGE))
-    colours = np.column_stack([skin or (1, 1, 1), SURROUND])
-    paint = cv2.transform(cv2.merge([in_face, 1 - in_face]), colours)
-    return cv2.multiply(sharp, paint, dtype=cv2.CV_8U)
+    if paint.gamma != 1:
+        white = float(_white(even).mean())
+        even = cv2.pow(even, paint.gamma) * white ** (1 - paint.gamma)
+    blurred = cv2.GaussianBlur(even, (5, 5), 1)
+    sharp = cv2.addWeighted(even, 1 + paint.sharpening, blurred, -paint.sharpening, 0)
+    in_face = 0.5 + 0.5 * np.tanh((1 - _radii(image, face) / paint.oval) / OVAL_EDGE)
+    colours = np.column_stack([paint.skin, paint.surround])
+    factors = cv2.transform(cv2.merge([in_face, 1 - in_face]), colours)
+    return cv2.multiply(sharp, factors, dtype=cv2.CV_8U)
 
 
 def without_black(image: Image, face: Box, before: Callable[[], Image] | None) -> Image:
@@ -66,15 +78,15 @@ def without_black(image: Image, face: Box, before: Callable[[], Image] | None) -
     return np.where(black[..., None], cv2.GaussianBlur(nearest, (0, 0), FILL_BLUR_PX), image)
 
 
-def _with_a_lit_surround(grey: Image, face: Box) -> Image:
+def grey_and_lit_all_round(image: Image, face: Box) -> Image:
     """At night a lamp lights only what is near, and the dark would hide a print's edge."""
+    grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
     radii, powers = _radii(grey, face), (grey.astype(np.float32) + 1) ** WHITE_NORM
     inner, outer = powers[radii < 1], powers[radii > SURROUND_OVAL + SURROUND_EDGE]
-    if not (inner.size and outer.size):
-        return grey
-    gain = np.clip((inner.mean() / outer.mean()) ** (1 / WHITE_NORM), 1, MAX_SURROUND_GAIN)
+    ratio = inner.mean() / outer.mean() if inner.size and outer.size else 1
+    gain = np.clip(ratio ** (1 / WHITE_NORM), 1, MAX_SURROUND_GAIN)
     outside = np.clip(0.5 + (radii - SURROUND_OVAL) / SURROUND_EDGE, 0, 1)
-    return cv2.divide(grey, 1 - outside + outside / gain, dtype=cv2.CV_8U)
+    return cv2.merge([cv2.divide(grey, 1 - outside + outside / gain, dtype=cv2.CV_8U)] * 3)
 
 
 def _square(side_px: int) -> Array:

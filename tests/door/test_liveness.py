@@ -16,7 +16,7 @@ from edgeface.vision.colour import is_monochrome
 from edgeface.vision.face import Face
 from edgeface.vision.falloff import Falloff
 from edgeface.vision.pinned import NETWORKS
-from edgeface.vision.relight import PALE_SKIN, relit
+from edgeface.vision.relight import grey_and_lit_all_round
 from lab.lights import AS_FILMED, BLACK_FRAME, LIGHTS, MONOCHROME, darker_outwards, grey, jpeg
 from lab.rig.scenes import portrait, scene
 from lab.visits import (
@@ -56,7 +56,7 @@ def clip(shared, path, *names):
 
 
 @pytest.mark.parametrize("light", LIGHTS)
-def test_no_light_makes_a_picture_of_the_person_or_a_person_of_the_screen(shared, light):
+def test_no_light_makes_a_picture_of_the_person_or_a_person_of_a_picture(shared, light):
     def judged(name):
         image = read(shared / f"liveness/{name}.jpg")
         face = pipeline().faces_in_photo(Frame.of_image(image))[0]
@@ -65,7 +65,8 @@ def test_no_light_makes_a_picture_of_the_person_or_a_person_of_the_screen(shared
 
     live, screen = judged("live"), judged("screen")
     assert live.looks_live
-    assert not screen.looks_live or "privacy mask" in light  # which hides this screen's edge
+    assert not judged("print").looks_live
+    assert not screen.looks_live
     assert live.monochrome == screen.monochrome == (light in MONOCHROME)
 
 
@@ -119,6 +120,13 @@ def test_a_print_is_a_spoof_under_any_lamp(ada, light):
     assert told(shots["print"].visit(model, LIGHTS[light])) == ["spoof"]
 
 
+@pytest.mark.parametrize("bars_px", [0, 186])
+@pytest.mark.parametrize("light", ["monochrome", "pink monochrome", "monochrome, narrow lamp"])
+def test_a_good_print_gets_no_name_at_night(ada, shared, light, bars_px):
+    photo = cv2.copyMakeBorder(read(shared / "liveness/print.jpg"), 0, 0, bars_px, bars_px, 0)
+    assert told(Shot(swaying([photo])).visit(ada[0], LIGHTS[light])) in (["spoof"], ["waiting"])
+
+
 @pytest.mark.parametrize(
     "light",
     [
@@ -127,7 +135,7 @@ def test_a_print_is_a_spoof_under_any_lamp(ada, light):
     ],
 )
 def test_members_are_named_at_night_and_beside_black_areas(shared, light):
-    people = {f"p{number}": number for number in (1, 6, 7)}
+    people = {f"p{number}": number for number in (1, 4, 7)}
     model = household(**{name: pointing(number, 1) for name, number in people.items()})
     for name, number in people.items():
         events = Shot(swaying(pointing(number, 2), 2)).visit(model, LIGHTS[light])
@@ -211,7 +219,7 @@ def test_a_dark_surround_is_lifted_at_night_and_a_light_one_is_left():
     def surround(level):
         image = np.full((80, 80, 3), level, np.uint8)
         image[25:55, 28:52] = 180
-        return relit(image, Box(28, 25, 24, 30), PALE_SKIN)[:5].mean()
+        return grey_and_lit_all_round(image, Box(28, 25, 24, 30))[:5].mean()
 
-    assert surround(70) == pytest.approx(surround(180), abs=5)
+    assert surround(120) == pytest.approx(surround(180), abs=5)
     assert surround(220) > surround(180) + 20
