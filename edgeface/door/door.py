@@ -68,7 +68,7 @@ class Door:
     def step(self, frame: Frame) -> list[Event]:
         """Give this every frame. Those that it does not need are never decoded."""
         visits = self._visits
-        if frame.time_s - self._looked_s < schedule.look_interval_s(visits.in_view):
+        if frame.time_s - self._looked_s < schedule.look_interval_s(visits.in_view, self._looked_s):
             return []
         faces = self._observer.faces(frame, [visit.track for visit in visits.open])
         self._looked_s = frame.time_s

@@ -41,7 +41,7 @@ class FaceFinder:
         area = self._area(frame, ZONE_MARGIN)
         if self._search is None or self._search.area != area:
             self._search = Search(area)
-        all_followed = bool(tracks) and len(followed) == len(tracks)
+        all_followed = bool(followed) and len(followed) == len(tracks) - len(lost)
         due = not all_followed or frame.time_s - self._search.searched_s >= BUSY_SEARCH_S
         occupied = has_body or bool(tracks)
         found = self._search.faces(frame, detector, all_followed, occupied) if due else []

@@ -7,7 +7,7 @@ from edgeface.media.frame import Frame
 from edgeface.media.types import Array, Box
 from edgeface.vision.detector import distance
 from edgeface.vision.face import Face
-from edgeface.vision.stillness import compare, detail
+from edgeface.vision.stillness import MIN_UNCHANGED, compare, detail
 
 SCENERY_AFTER_S = 60.0
 SETTLED_S = 1.0  # a face must have been this still to be known again when it comes back
@@ -16,7 +16,6 @@ REMEMBER_S = 120.0  # after it was last seen
 MAX_SPOTS = 64
 SAME_PLACE = 0.3  # of the face's size
 SAME_SQUARE = 0.15  # this near, the pixels that were just compared also serve for the next look
-MIN_UNCHANGED = 0.35  # of a picture that somebody is passing in front of
 MOSTLY_UNCHANGED = 0.75
 MAX_SHIFT_PX, MAX_SHIFT = 0.3, 0.002  # the larger counts; the second is of the face's size
 

@@ -14,8 +14,13 @@ SLOW_VIEW_S = 1.25
 RECHECK_S = TRUSTED_S  # a decided visit whose face has shown no break
 
 
-def look_interval_s(in_view: list[Visit]) -> float:
-    return EAGER_LOOK_S if any(map(_decision_is_near, in_view)) else LOOK_S
+def look_interval_s(in_view: list[Visit], looked_s: float) -> float:
+    """Near a decision, the looks are spread evenly until the next view."""
+    waits_s = [view_due_s(visit) - looked_s for visit in in_view if _decision_is_near(visit)]
+    if not waits_s:
+        return LOOK_S
+    wait_s = min(waits_s)
+    return max(EAGER_LOOK_S, wait_s if wait_s <= LOOK_S else min(wait_s / 2, LOOK_S))
 
 
 def view_due_s(visit: Visit) -> float:

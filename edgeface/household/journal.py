@@ -19,11 +19,9 @@ from edgeface.errors import EdgefaceError
 from edgeface.files import as_owner_of, delete, locked, nearest_existing, remove_stale_drafts
 from edgeface.history.history import History
 from edgeface.history.stored import RECORD, StoredVisit, load_visit
-from edgeface.household.layout import Layout
+from edgeface.household.layout import ROLES, Layout
 from edgeface.household.photos import free_name
 from edgeface.model.person import Person
-
-ROLES = ("outgoing", "removals", "before", "moving", "steps", "incoming")  # cleared in this order
 
 
 class Steps(BaseModel, defer_build=True):
@@ -91,7 +89,7 @@ class Transaction:
 
 def settle_if_cut_off(layout: Layout) -> None:
     """For whoever is about to read the household. It costs nothing if all is well."""
-    if any(os.path.lexists(layout.draft(role)) for role in ROLES):
+    if layout.has_drafts:
         with locked(layout.folder):
             settle(layout)
 

@@ -1,8 +1,11 @@
 """Where a household's files lie: all beside its model, but for the visits."""
 
 import glob
+import os
 from dataclasses import dataclass
 from pathlib import Path
+
+ROLES = ("outgoing", "removals", "before", "moving", "steps", "incoming")  # cleared in this order
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,11 @@ class Layout:
     def uploads(self) -> Path:
         """What the page holds while it waits for an answer."""
         return self.page / "scratch"
+
+    @property
+    def has_drafts(self) -> bool:
+        """Of a change that is under way, or was cut off. See journal.py."""
+        return any(os.path.lexists(self.draft(role)) for role in ROLES)
 
     def draft(self, role: str) -> Path:
         return self.model.with_name(f".{self.model.name}.{role}")

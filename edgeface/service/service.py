@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 from edgeface.control.status import Status, status_path
 from edgeface.errors import BadSettings, EdgefaceError
-from edgeface.household.journal import settle_if_cut_off
 from edgeface.memory import use_one_heap
 from edgeface.service.commands import Commands, Pause, Rang, RereadModel, Stop, Switch
 from edgeface.service.daemon import Daemon
@@ -95,7 +94,8 @@ class Service:
             settings = self._load()
         except EdgefaceError as error:
             raise BadSettings(error) from None
-        _finish_any_change(settings)
+        if settings.layout.has_drafts:
+            _finish_any_change(settings)
         models = ModelWatch(settings.model)
         like_a_door = self._realtime or is_live(settings.source)
         waits = self._waits or (like_a_door and not self._model_was_named)
@@ -164,6 +164,8 @@ def _broker(settings: Settings, serial: str, commands: Commands) -> "Broker | No
 
 
 def _finish_any_change(settings: Settings) -> None:
+    from edgeface.household.journal import settle_if_cut_off
+
     try:
         settle_if_cut_off(settings.layout)
     except (EdgefaceError, OSError) as error:

@@ -12,11 +12,12 @@ from edgeface.vision.ranks import median
 CELLS, CELL_PX = 6, 8  # an eye fills a cell, so a blink shows
 PATCH_PX = CELLS * CELL_PX
 MAX_CHANGE = 0.45  # of the contrast; noise and compression stay below it
+MIN_UNCHANGED = 0.35  # of a picture that somebody is passing in front of
 
 
 class Comparison(NamedTuple):
     unchanged: float  # the share of cells
-    shift: float  # of those cells, in sides of the box
+    shift: float  # of those cells, in sides of the box. 1 if they are too few
 
 
 def detail(frame: Frame, square: Box) -> Array:
@@ -33,13 +34,13 @@ def compare(before: Array, after: Array) -> Comparison:
     gain = median(energy / (_cell_means(after * after) + 1e-6)) ** 0.5
     change = after * gain - before
     same = _cell_means(change * change) < MAX_CHANGE**2 * np.maximum(energy, 0.5)
-    if not same.any():
-        return Comparison(0.0, 1.0)
+    if (unchanged := float(same.mean())) < MIN_UNCHANGED:
+        return Comparison(unchanged, 1.0)
     # One step of Lucas and Kanade's method finds a shift of a fraction of a pixel.
     counted = same.repeat(CELL_PX, axis=0).repeat(CELL_PX, axis=1)
     slopes = np.array(np.gradient(before))[:, counted]
     shift_px = np.linalg.solve(slopes @ slopes.T + 1e-3 * np.eye(2), slopes @ change[counted])
-    return Comparison(float(same.mean()), float(np.hypot(*shift_px)) / PATCH_PX)
+    return Comparison(unchanged, float(np.hypot(*shift_px)) / PATCH_PX)
 
 
 def _cell_means(values: Array) -> Array:

@@ -1,6 +1,5 @@
 """All that the page holds between two requests, and clearing it out."""
 
-import os
 import secrets
 import shutil
 import threading
@@ -16,7 +15,7 @@ from edgeface.files import locked
 from edgeface.history.history import History
 from edgeface.household.edits import Who
 from edgeface.household.expiry import forget_expired
-from edgeface.household.journal import ROLES, make_folders
+from edgeface.household.journal import make_folders
 from edgeface.household.layout import Layout
 from edgeface.household.roster import Roster, read_roster
 from edgeface.model.weights import enough_for_a_door
@@ -146,7 +145,7 @@ class Site:
         return None
 
     def _has_half_a_change(self) -> bool:
-        return any(os.path.lexists(self.layout.draft(role)) for role in ROLES)
+        return self.layout.has_drafts
 
     def _keep_tidy(self) -> None:
         while True:
