@@ -70,6 +70,9 @@ class Door:
         visits = self._visits
         if frame.time_s - self._looked_s < schedule.look_interval_s(visits.in_view, self._looked_s):
             return []
+        next_up = sorted(visits.in_view, key=schedule.view_due_s)[: schedule.VIEWS_PER_LOOK]
+        for each in visits.open:
+            each.track.wants_a_view = each in next_up and schedule.view_due_s(each) <= frame.time_s
         faces = self._observer.faces(frame, [visit.track for visit in visits.open])
         self._looked_s = frame.time_s
         self._faceless.hold(frame.time_s)

@@ -78,7 +78,8 @@ class FaceFinder:
 
 
 def _follow(frame: Frame, detector: Detector, tracks: list[Track]) -> list[Face]:
-    return [face for track in tracks if (face := detector.follow(frame, track.face))]
+    found = (detector.follow(frame, track.face, track.wants_a_view) for track in tracks)
+    return list(filter(None, found))
 
 
 class Search:

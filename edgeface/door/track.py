@@ -20,6 +20,7 @@ class Track:
     poor_tries: int = 0  # in a row
     sightings: int = 1
     best_confidence: float = 0.0
+    wants_a_view: bool = False  # at this look
     glimpse: Array | None = None
     broken: bool = False  # since its last accepted view, something happened that could hide a swap
 

@@ -19,8 +19,8 @@ class Detector(Protocol):
     def search(self, frame: Frame, area: Box, side_px: int | None = None) -> list[Face]:
         """The faces in `area`, seen at `side_px` across. The default is as small as will do."""
 
-    def follow(self, frame: Frame, last: Face) -> Face | None:
-        """A quick look for one face where it was last seen."""
+    def follow(self, frame: Frame, last: Face, closely: bool = False) -> Face | None:
+        """A quick look for one face where it was last seen. `closely` may save refining it."""
 
     def refine(self, frame: Frame, face: Face) -> Face:
         """The same face with the best landmarks that the detector can give."""

@@ -17,6 +17,7 @@ class Face:
     # Degrees clockwise that would set the face upright: 0, 90, 180 or 270. The landmarks' order and
     # the box's width and height are those of the upright face.
     turn: int = 0
+    is_refined: bool = False
 
     def scaled(self, factor: float) -> "Face":
         landmarks = None if self.landmarks is None else self.landmarks * factor

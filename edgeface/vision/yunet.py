@@ -61,21 +61,12 @@ class YuNet:
             return face
         return max(face, self.refine(frame, best), key=lambda each: each.confidence)
 
-    def follow(self, frame: Frame, last: Face) -> Face | None:
-        return self._look_around(frame, last.box, FOLLOW_PX, last.turn, _roll(last))
+    def follow(self, frame: Frame, last: Face, closely: bool = False) -> Face | None:
+        refined = self._refined(frame, last) if closely else None
+        return refined or self._look_around(frame, last.box, FOLLOW_PX, last.turn, _roll(last))
 
     def refine(self, frame: Frame, face: Face) -> Face:
-        """The network keeps its landmarks too level, so turn the window to follow the head."""
-        roll = _roll(face)
-        for _ in range(MAX_TURNS):
-            closer = self._look_around(frame, face.box, REFINE_PX, face.turn, roll)
-            if closer is None:
-                break
-            face, tilt = closer, _roll(closer) - roll
-            if abs(tilt) < UPRIGHT_DEGREES:
-                break
-            roll += tilt / ROLL_SEEN
-        return face
+        return face if face.is_refined else self._refined(frame, face) or face
 
     def rows(self, window: Image) -> Array:
         """For each face: its box, its five landmarks and the network's confidence."""
@@ -85,6 +76,19 @@ class YuNet:
         rows = _candidates(grids)
         boxes, confidences = rows[:, :4].astype(int).tolist(), rows[:, 14].tolist()
         return rows[list(cv2.dnn.NMSBoxes(boxes, confidences, MIN_CONFIDENCE, MAX_OVERLAP))]
+
+    def _refined(self, frame: Frame, face: Face) -> Face | None:
+        """The network keeps its landmarks too level, so turn the window to follow the head."""
+        roll, refined = _roll(face), None
+        for _ in range(MAX_TURNS):
+            closer = self._look_around(frame, (refined or face).box, REFINE_PX, face.turn, roll)
+            if closer is None:
+                break
+            refined, tilt = replace(closer, is_refined=True), _roll(closer) - roll
+            if abs(tilt) < UPRIGHT_DEGREES:
+                break
+            roll += tilt / ROLL_SEEN
+        return refined
 
     def _search(self, frame: Frame, area: Box, side_px: int | None, turn: int) -> list[Face]:
         longest = max(area.width, area.height)

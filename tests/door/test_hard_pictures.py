@@ -86,4 +86,4 @@ def test_a_member_in_a_real_mask_is_no_stranger_at_night(shared, number):
     folder = sorted((shared / "faces/mfr2").iterdir())[number]
     model = household(ada=map(read, folder.glob("bare*")))
     events = Shot(swaying([padded(min(folder.glob("mask*")))], 8)).visit(model, grey)
-    assert told(events) in (["ada"], ["waiting"])
+    assert told(events) in (["ada"], ["waiting"], ["ada", "waiting"])

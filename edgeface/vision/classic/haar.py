@@ -35,7 +35,7 @@ class Haar:
         boxes = self.boxes(frame, area, side_px or SEARCH_PX, smallest_px=24)
         return distinct(self._with_eyes(frame, box, None) for box in boxes)
 
-    def follow(self, frame: Frame, last: Face) -> Face | None:
+    def follow(self, frame: Frame, last: Face, closely: bool = False) -> Face | None:
         boxes = self.boxes(frame, last.box.square(WINDOW), FOLLOW_PX, smallest_px=30)
         near = [box for box in boxes if in_same_place(box, last.box)]
         if not near:
