@@ -4,12 +4,13 @@ import cv2
 import numpy as np
 
 from edgeface.media.frame import Frame
-from edgeface.media.types import Image
+from edgeface.media.types import Box, Image
 from edgeface.vision.motion import reduction_for
 from edgeface.vision.ranks import percentile
 
 MIN_COLOUR = 2.5  # grey levels
 DAY_COLOUR = 2 * MIN_COLOUR  # a visitor may hide the little colour that dusk has left
+SAMPLE_PX = 16
 COLOURED_PERCENT = 2  # a clock or a logo in the corner does not make it day
 BURNT_OUT = 240  # a channel that can rise no further changes the tint
 TINT_ERROR, MAX_TINT_ERROR = 0.4, 2.5  # compression makes a tint uneven: a share, and grey levels
@@ -18,6 +19,11 @@ TINT_ERROR, MAX_TINT_ERROR = 0.4, 2.5  # compression makes a tint uneven: a shar
 def is_monochrome(frame: Frame) -> bool:
     """The whole picture counts, so a grey print in a coloured scene is not."""
     return colourfulness(miniature(frame)) < MIN_COLOUR
+
+
+def is_grey(frame: Frame, part: Box) -> bool:
+    """As a face is at night, even if a large clock or a lit window gives the picture colour."""
+    return float(np.ptp(frame.crop(part, SAMPLE_PX / part.side), axis=2).mean()) < MIN_COLOUR / 2
 
 
 def is_day(scene: Frame) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from edgeface.media.frame import Frame
 from edgeface.media.types import Box, Image
-from edgeface.vision.colour import is_day, is_monochrome, miniature
+from edgeface.vision.colour import is_day, is_grey, is_monochrome, miniature
 from edgeface.vision.face import Face
 from edgeface.vision.falloff import TOO_DARK, Falloff
 from edgeface.vision.relight import (
@@ -55,7 +55,7 @@ class MiniFasNets:
         crops = [_surroundings(frame, face, square, before, lamp) for square in squares]
         if not is_monochrome(frame):
             score = self._score(crops, FOR_COLOUR)
-            return Liveness(score, score, monochrome=False)
+            return Liveness(score, score, monochrome=is_grey(frame, face.box))
         crops = [(grey_and_lit_all_round(*crop), crop[1]) for crop in crops]
         # Grey leaves little to go by, and the mirror image evens out some of the networks' whims.
         score = fmean(self._score(crops, FOR_GREY, across) for across in (1, -1))

@@ -142,6 +142,14 @@ def test_members_are_named_at_night_and_beside_black_areas(shared, light):
         assert (told(events), events[0].live) == ([name], None if light in MONOCHROME else True)
 
 
+def test_a_large_coloured_clock_at_night_does_not_make_a_member_live(shared):
+    def night(image, _face):
+        return cv2.putText(grey(image), "23:59:01", (8, 36), 0, 1.4, (0, 255, 255), 4)
+
+    events = Shot(swaying(pointing(1, 2), 2)).visit(household(ada=pointing(1, 1)), night)
+    assert (told(events), events[0].live) == (["ada"], None)
+
+
 def test_a_member_who_fills_a_monochrome_picture_is_no_spoof(shared):
     events = Shot(swaying(pointing(2, 2))).visit(household(ada=pointing(2, 1)), grey)
     assert told(events) in (["ada"], ["waiting"])
