@@ -50,24 +50,28 @@ class MiniFasNets:
 
     def judge(self, frame: Frame, face: Face, before: Frame | None = None) -> Liveness:
         """`before` is the scene as it was without this visitor, if that is known."""
-        lamp, lit = Falloff(frame), _lit_part(frame, face, before)
-        squares = [_inside(face.box.square(context), lit) for context in CONTEXTS]
+        found = self._judge(frame, face, before, lit := _lit_part(frame, face, before))
+        if found.looks_like_a_picture and lit != frame.box:  # or so little room makes it seem so
+            at_best = max(found.at_best, self._judge(frame, face, before, frame.box).at_best)
+            return found._replace(at_best=at_best)
+        return found
+
+    def _judge(self, frame: Frame, face: Face, before: Frame | None, part: Box) -> Liveness:
+        lamp = Falloff(frame)
+        squares = [_inside(face.box.square(context), part) for context in CONTEXTS]
         crops = [_surroundings(frame, face, square, before, lamp) for square in squares]
         if not is_monochrome(frame):
             score = self._score(crops, FOR_COLOUR)
             return Liveness(score, score, monochrome=is_grey(frame, face.box))
         crops = [(grey_and_lit_all_round(*crop), crop[1]) for crop in crops]
-        # Grey leaves little to go by, and the mirror image evens out some of the networks' whims.
-        score = fmean(self._score(crops, FOR_GREY, across) for across in (1, -1))
+        score = fmean(self._score(crops, paint) for paint in FOR_GREY)
         # A low score may be due only to the colour that had to be guessed.
         at_best = max(score, self._score(crops, LIFELIKE)) if score < PICTURE else score
         return Liveness(score, at_best, True, grey_by_day=bool(before and is_day(before)))
 
-    def _score(self, crops: list[tuple[Image, Box]], paint: Paint, across: int = 1) -> float:
-        pairs = zip(
-            self._networks, (relit(*crop, paint)[:, ::across] for crop in crops), strict=True
-        )
-        odds = [np.exp(net.vector(image).astype(float)) for net, image in pairs]
+    def _score(self, crops: list[tuple[Image, Box]], paint: Paint) -> float:
+        pairs = zip(self._networks, crops, strict=True)
+        odds = [np.exp(net.vector(relit(*crop, paint)).astype(float)) for net, crop in pairs]
         return fmean(each[LIVE_CLASS] / each.sum() for each in odds)
 
 
@@ -92,7 +96,7 @@ def _lit_part(frame: Frame, face: Face, before: Frame | None) -> Box:
     small = cv2.max(miniature(frame), miniature(before or frame))
     is_lit = cv2.erode((small.max(axis=2) > TOO_DARK).view(np.uint8), np.ones((3, 3), np.uint8))
     lit = Box(*cv2.boundingRect(is_lit)).scaled(frame.size[0] / small.shape[1])
-    return lit if min(lit.width, lit.height) > face.box.side else frame.box
+    return lit if not is_lit.all() and min(lit.width, lit.height) > face.box.side else frame.box
 
 
 def _inside(square: Box, part: Box) -> Box:

@@ -20,7 +20,7 @@ WARMEST_SKIN = np.array([0.88, 0.96, 1.16])
 SKIN_PATCH = 0.6  # face sizes across
 SATURATION = 0.5  # with less of it, coloured walls and lamps count for less
 OVAL_DROP, OVAL_EDGE = 0.05, 0.08  # in face sizes
-SURROUND_OVAL, SURROUND_EDGE, MAX_SURROUND_GAIN = 1.5, 0.4, 1.6
+SURROUND_OVAL, SURROUND_EDGE, MAX_SURROUND_GAIN = 1.5, 0.4, 1.35
 BLACK = 0.08  # of the picture's white
 HEAD_OVAL = 1.3  # black within this is hair or shadow
 SCENE_SLACK_PX = 9  # the scene before is known only coarsely
@@ -35,11 +35,16 @@ class Paint(NamedTuple):
     oval: float  # where the one ends and the other begins, in face sizes
     sharpening: float
     gamma: float = 1.0
+    mirrored: bool = False
 
 
 FOR_COLOUR = Paint((1, 1, 1), (1, 1.08, 0.92), oval=1.1, sharpening=0.5)
 # Not lifelike, on purpose: painted like skin, a good print passes with the people.
-FOR_GREY = Paint((1, 1, 0.94), (1.05, 1.25, 0.88), oval=0.7, sharpening=0.18, gamma=1.3)
+# Grey leaves little to go by, and two looks even out some of the networks' whims.
+FOR_GREY = (
+    Paint((1.05, 1, 0.93), (0.97, 1.24, 0.86), oval=0.8, sharpening=0.15, gamma=1.3),
+    Paint((1, 1, 0.91), (1.07, 1.21, 0.9), oval=0.58, sharpening=0.1, gamma=1.3, mirrored=True),
+)
 LIFELIKE = FOR_COLOUR._replace(skin=(0.92, 1, 1.08))
 
 
@@ -54,7 +59,7 @@ def relit(image: Image, face: Box, paint: Paint) -> Image:
     in_face = 0.5 + 0.5 * np.tanh((1 - _radii(image, face) / paint.oval) / OVAL_EDGE)
     colours = np.column_stack([paint.skin, paint.surround])
     factors = cv2.transform(cv2.merge([in_face, 1 - in_face]), colours)
-    return cv2.multiply(sharp, factors, dtype=cv2.CV_8U)
+    return cv2.multiply(sharp, factors, dtype=cv2.CV_8U)[:, :: -1 if paint.mirrored else 1]
 
 
 def without_black(image: Image, face: Box, before: Callable[[], Image] | None) -> Image:
