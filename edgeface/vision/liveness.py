@@ -27,6 +27,7 @@ INPUT_PX = 80
 CONTEXTS = (2.7, 4.0)  # face sizes across, for V2 and V1SE: they look for edges and hands too
 LIVE_CLASS = 1
 LIVE, PICTURE = 0.5, 0.15  # scores. Between the two, the networks cannot tell
+GREY_DOUBT = 0.05  # off a monochrome score, since a good print in a dark porch just reaches LIVE
 
 
 class Liveness(NamedTuple):
@@ -67,6 +68,7 @@ class MiniFasNets:
         score = fmean(self._score(crops, paint) for paint in FOR_GREY)
         # A low score may be due only to the colour that had to be guessed.
         at_best = max(score, self._score(crops, LIFELIKE)) if score < PICTURE else score
+        score = max(0, score - GREY_DOUBT)
         return Liveness(score, at_best, True, grey_by_day=bool(before and is_day(before)))
 
     def _score(self, crops: list[tuple[Image, Box]], paint: Paint) -> float:

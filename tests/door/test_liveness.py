@@ -135,7 +135,7 @@ def test_a_good_print_gets_no_name_at_night(ada, shared, light, bars_px):
     ],
 )
 def test_members_are_named_at_night_and_beside_black_areas(shared, light):
-    people = {f"p{number}": number for number in (1, 6, 7)}
+    people = {f"p{number}": number for number in (1, 4, 7)}
     model = household(**{name: pointing(number, 1) for name, number in people.items()})
     for name, number in people.items():
         events = Shot(swaying(pointing(number, 2), 2)).visit(model, LIGHTS[light])
