@@ -34,6 +34,8 @@ SIZE_JUMP, MIN_JUMP_BYTES = 1.5, 100
 # The smallest face adds about this much to a packet: a share of its key frame, up to a size.
 FACE_SHARE, MAX_FACE_BYTES = 0.01, 1000
 MAX_STEADY_FACES = 4  # in the bytes that every packet has; from more, an encoder could save a face
+SURGE, SURGE_PACKETS = 1.1, 8
+SURGE_HISTORY = (40, 450)  # runs to compare with, least and most; sizes rise after a key frame
 
 
 class Stillness:
@@ -42,6 +44,7 @@ class Stillness:
     def __init__(self, camera: CameraSettings, min_levels: float = PATCH_NOISE[0]) -> None:
         self._camera, self._min_levels = camera, min_levels
         self._last: Array | None = None
+        self.is_plainly_still = True  # at the last comparison, also where the door does not look
 
     def changed(self, frame: Frame) -> bool:
         reduction = min(reduction_for(max(frame.size)), MAX_REDUCTION)
@@ -56,7 +59,8 @@ class Stillness:
             return then is not None
         if remember:
             self._last = now
-        if not self._watched.any() or (not remember and self._is_plainly_the_same(then, now)):
+        self.is_plainly_still = self._is_plainly_the_same(then, now)
+        if not self._watched.any() or (self.is_plainly_still and not remember):
             return False
         change = difference(np.asarray(then, np.float32), np.asarray(now, np.float32))
         change *= self._watched
@@ -128,6 +132,29 @@ class PacketSizes:
         steady_bytes = min(min(self._recent_bytes, default=0), MAX_STEADY_FACES * face_bytes)
         self._recent_bytes.append(size_bytes)
         return size_bytes > steady_bytes + face_bytes
+
+
+class Surges:
+    """Somebody who fills much of the picture makes a run of packets larger, even through noise."""
+
+    def __init__(self) -> None:
+        self._sizes: deque[int] = deque(maxlen=SURGE_PACKETS)
+        self._latest_runs: deque[int] = deque(maxlen=3 * SURGE_PACKETS)
+        self._earlier_runs: deque[int] = deque(maxlen=SURGE_HISTORY[1])
+
+    def add(self, coded: Coded) -> None:
+        if len(self._latest_runs) == self._latest_runs.maxlen:
+            self._earlier_runs.append(self._latest_runs[0])
+        self._sizes.append(_size(coded))
+        self._latest_runs.append(sum(self._sizes))
+
+    @property
+    def has_surged(self) -> bool:
+        """A few packets ago, so that a substream has had the time to show why."""
+        if len(self._earlier_runs) < SURGE_HISTORY[0]:
+            return False
+        usual_bytes = SURGE * max(self._earlier_runs) + MIN_JUMP_BYTES
+        return self._latest_runs[-SURGE_PACKETS] > usual_bytes
 
 
 def _near_the_edge(ticks: Array) -> Array:

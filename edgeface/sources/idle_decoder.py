@@ -11,7 +11,7 @@ from time import monotonic
 
 from edgeface.media.decoder import Coded, Decoder
 from edgeface.media.frame import Frame
-from edgeface.sources.changes import COMPARE_S, NEVER, PacketSizes, Stillness
+from edgeface.sources.changes import COMPARE_S, NEVER, PacketSizes, Stillness, Surges
 from edgeface.sources.kept import KeptPackets
 from edgeface.sources.meter import Meter
 from edgeface.sources.movement import SKEW_S, Movement
@@ -30,8 +30,8 @@ REMINDER_S = 60.0  # the door gets a picture this often, or it would forget its 
 class IdleDecoder:
     """With a `clock`, the video is live, and decoding skips ahead when it falls behind.
 
-    `movement` tells what this video's substream sees. A substream itself must show a change at
-    once, so it never waits for a key frame to tell.
+    `movement` tells what this video's substream sees. A substream itself is decoded whole: only its
+    smallest changes tell a still scene from a frozen picture.
     """
 
     def __init__(
@@ -47,7 +47,7 @@ class IdleDecoder:
         self._decoder, self._clock = decoder, clock
         self._movement, self._is_substream = movement, is_substream
         self._stillness, self._sizes, self._meter = Stillness(camera), PacketSizes(), Meter()
-        self._kept = KeptPackets()
+        self._kept, self._surges = KeptPackets(), Surges()
         self._waiting: deque[Coded] = deque()  # what the decoder has yet to be given
         self._shown_s = self._compared_s = self._changed_s = self._woken_s = self._newest_s = NEVER
         self._catching_up = self._skipping = self._substream_tells = False
@@ -79,7 +79,7 @@ class IdleDecoder:
         if coded.packet.is_keyframe and not (group and coded.time_s - group[0].time_s < COMPARE_S):
             yield from self._take_key(coded, was_idle)
         elif not self._skipping:
-            if self.may_idle and not self._substream_tells and self._size_tells(group, coded):
+            if self.may_idle and self._size_tells(group, coded):
                 self._woken_s = coded.time_s
             self._waiting.append(coded)
             self._kept.add(coded)
@@ -107,12 +107,15 @@ class IdleDecoder:
     def _ask_substream(self, now_s: float) -> None:
         if self._movement:
             told, self._substream_tells = self._substream_tells, self._movement.is_watching(now_s)
-            if self._movement.is_recent(now_s) if self._substream_tells else told:
+            if (told or self._substream_tells) and not self._movement.is_calm(now_s):
                 self._woken_s = now_s  # it has seen something, or can no longer say
 
     def _size_tells(self, group: list[Coded], coded: Coded) -> bool:
         if not group or coded.packet.is_keyframe:
             return False
+        if self._movement and self._substream_tells:  # but it may have frozen unnoticed
+            self._surges.add(coded)
+            return self._surges.has_surged and not self._movement.has_stirred(coded.time_s)
         if self._keys_tell and self._meter.key_count > 1:
             return self.is_idle and self._sizes.jumps(len(group), coded)
         return self._sizes.has_room_for_a_face(group[0], coded) or (

@@ -76,14 +76,15 @@ class Repeats:
     def reopened(self) -> None:
         self._moved_s = None
 
-    def freezes(self, checksum: int, now_s: float) -> bool:
-        """Whether it is time to reopen the camera."""
+    def freezes(self, checksum: int, now_s: float, key_interval_s: float) -> bool:
+        """Whether it is time to reopen the camera. In a still scene, only key frames may differ."""
         self.count += bool(self._frozen_s)
         if checksum != self._checksum:
             self._checksum, self._moved_s, self._patience_s = checksum, now_s, self._frozen_s
             self.count, self.frozen = 0, False
         self._moved_s = self._moved_s or now_s
-        if self.count < MIN_REPEATS or now_s - self._moved_s <= self._patience_s:
+        patience_s = max(self._patience_s, key_interval_s)
+        if self.count < MIN_REPEATS or now_s - self._moved_s <= patience_s:
             return False
         # A pitch-dark hall looks the same, so keep watching and reopen ever more rarely.
         self._patience_s, self.frozen = min(2 * self._patience_s, LONGEST_FROZEN_S), True
@@ -210,7 +211,8 @@ class LiveSource(Source):
             if number and now_s - self._heard_s > STALL_S:
                 raise self._stalled()  # what comes now was buffered before the gap
             self._heard_s, self._refusals = now_s, 0
-            if picture and self._repeats.freezes(picture.frame.checksum(), now_s):
+            key_interval_s = self.flow.key_interval_s or 0.0
+            if picture and self._repeats.freezes(picture.frame.checksum(), now_s, key_interval_s):
                 raise CameraFault("frozen", f"The camera {self._name} repeats the same picture.")
             if (picture or self._driver.is_idle) and not self._repeats.frozen:
                 self._pass_on(picture)

@@ -25,7 +25,8 @@ class _Substream(LiveSource):
         self._movement = movement
 
     def _pass_on(self, picture: Picture | None) -> None:
-        self._movement.take(picture.frame if picture else None, time.monotonic())
+        if picture:
+            self._movement.take(picture.frame, time.monotonic())
         super()._pass_on(picture if self.stands_in else None)
 
     def _login_pause_s(self) -> float:
@@ -49,11 +50,13 @@ class PairedSource(Source):
 
     @property
     def flow(self) -> Flow:
-        if not self._main_fault:
+        heard_s = max(self._main_stream.arrived_s, self._main.seen_s, self._connected_s)
+        is_silent = self._substream.stands_in and time.monotonic() - heard_s > STAND_IN_S
+        if not (self._main_fault or is_silent):
             return self._movement.added_to(self._main.flow)
         problem = (
             "The main stream has failed, so the substream is watched alone, in which faces are"
-            f" smaller. {self._main_fault}"
+            f" smaller. {self._main_fault or 'It sends no pictures.'}"
         )
         return self._substream.flow._replace(trouble=CameraFault("degraded", problem))
 

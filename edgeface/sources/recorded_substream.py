@@ -5,9 +5,7 @@ from collections.abc import Generator
 from pathlib import Path
 
 from edgeface.errors import EdgefaceError
-from edgeface.media.frame import Frame
 from edgeface.media.video import Stamps, open_video
-from edgeface.sources.idle_decoder import IdleDecoder
 from edgeface.sources.movement import SILENT_S, SKEW_S, Movement
 from edgeface.sources.settings import CameraSettings
 from edgeface.sources.source import CameraFault
@@ -34,16 +32,10 @@ class RecordedSubstream:
         time_s = 0.0
         try:
             with open_video(Path(camera.substream)) as video:
-                idle_decoder = IdleDecoder(video.decoder, camera, None, is_substream=True)
-                idle_decoder.may_idle = True
                 for picture in video.pictures(Stamps(video)):
                     yield (time_s := picture.time_s)
-                    for frame in (
-                        [picture] if isinstance(picture, Frame) else idle_decoder.take(picture)
-                    ):
+                    for frame in video.frames(picture):
                         self.movement.take(frame, time_s)
-                    if idle_decoder.is_idle:
-                        self.movement.take(None, time_s)
             yield time_s + SKEW_S + SILENT_S
             problem = "camera.substream has ended before the source."
         except EdgefaceError as error:

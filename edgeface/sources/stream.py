@@ -41,12 +41,12 @@ class Stream(Driver):
     ) -> None:
         self._movement, self._is_substream = movement, is_substream
         self._opener, self._camera = Opener(url, lambda: self.connected), camera
-        self._arrived_s = float("-inf")  # of the last packet
+        self.arrived_s = float("-inf")  # of the last packet
 
     @property
     def has_halted(self) -> bool:
         """As against being slow to decode. This tells long before it is a fault."""
-        fps, silent_s = self.flow.fps, time.monotonic() - self._arrived_s
+        fps, silent_s = self.flow.fps, time.monotonic() - self.arrived_s
         return bool(fps and silent_s > max(HITCH_S, HITCH_FRAMES / fps))
 
     def pictures(self) -> Generator[Picture | None, None, None]:
@@ -98,7 +98,7 @@ class Stream(Driver):
         frame_s, due_s, decoded_s = 1 / self._camera.fps, 0.0, time.monotonic()
         with closing(_received(video, self._arrived)) as packets:
             for coded in packets:
-                idle_decoder.may_idle = self.may_idle
+                idle_decoder.may_idle = self.may_idle and not self._is_substream
                 for frame in idle_decoder.take(coded):
                     decoded_s = time.monotonic()
                     if frame.time_s >= due_s:
@@ -117,7 +117,7 @@ class Stream(Driver):
 
     def _arrived(self, now_s: float) -> bool:
         """Notes a packet. Returns whether it can wait: nothing would be seen any sooner for it."""
-        self._arrived_s = now_s
+        self.arrived_s = now_s
         if not (self._movement and self.may_idle and self._movement.is_calm(now_s)):
             return False
         return not self._movement.wants_a_look(now_s) if self._is_substream else self.is_idle

@@ -232,6 +232,8 @@ def test_the_substream_stands_in_before_the_main_stream_has_ever_answered(monkey
     with with_a_silent_main_stream() as source:
         source.connect()
         assert until(source, bool).size == (320, 240)
+        assert source.flow.trouble.state == "degraded"
+        assert "main stream has failed" in str(source.flow.trouble)
 
 
 def test_at_an_empty_door_it_stands_in_as_soon_as_the_packets_halt(monkeypatch):
@@ -317,6 +319,20 @@ def test_a_wrong_main_stream_is_a_fault_once_and_then_health_names_it(household,
     assert "s3cret" not in door.log + str(status)
 
 
+def test_health_is_never_ok_while_the_main_stream_hangs_at_the_start(household, tmp_path):
+    with (
+        socket.create_server((HOST, 0)) as silent,
+        cameras.mjpeg_camera(FakeCamera(household.empty)) as url,
+    ):
+        main = f"rtsp://{HOST}:{silent.getsockname()[1]}/main"
+        settings = {"source": main, "camera": {"substream": url}, "model": str(household.model)}
+        (config := tmp_path / "config.yaml").write_text(json.dumps(settings))
+        with Running(tmp_path, "--config", config) as door:
+            status = door.status(lambda status: status.camera != "starting")
+    assert status.camera == "degraded"
+    assert "main stream has failed" in status.camera_error
+
+
 def test_a_wrong_password_in_both_addresses_locks_no_account(monkeypatch):
     first_s, later_s = live.LOGIN_PAUSES_S
     assert 2 + (1799 - first_s) // later_s + 1 + 1799 // paired.LOGIN_PAUSE_S < 5
@@ -334,7 +350,10 @@ def test_a_wrong_password_in_both_addresses_locks_no_account(monkeypatch):
     ("small", "said"),
     [
         (SMALL, "ok    substream   {}, 160x120"),
-        ("-vf crop=320:180", "FAIL  substream   The substream shows another view"),
+        (
+            "-vf crop=320:180",
+            "FAIL  substream   The substream is frozen or blank, or shows another",
+        ),
     ],
 )
 def test_the_doctor_tries_the_substream(edgeface, household, film, tmp_path, small, said):
