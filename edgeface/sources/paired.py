@@ -11,6 +11,7 @@ from edgeface.sources.source import CameraFault, Flow, Source
 from edgeface.sources.stream import Stream
 
 STAND_IN_S = 2.0  # of a main stream's silence, before it counts as a fault
+KEY_WAIT_S = 10.0
 TURN_S = 0.25  # the longest wait for one stream, before the other is asked
 LOGIN_PAUSE_S = 1800.0  # with the main stream's three, four refusals in half an hour
 
@@ -50,9 +51,7 @@ class PairedSource(Source):
 
     @property
     def flow(self) -> Flow:
-        heard_s = max(self._main_stream.arrived_s, self._main.seen_s, self._connected_s)
-        is_silent = self._substream.stands_in and time.monotonic() - heard_s > STAND_IN_S
-        if not (self._main_fault or is_silent):
+        if not (self._main_fault or (self._substream.stands_in and self._main_is_overdue)):
             return self._movement.added_to(self._main.flow)
         problem = (
             "The main stream has failed, so the substream is watched alone, in which faces are"
@@ -90,6 +89,13 @@ class PairedSource(Source):
         self.disconnect()
         self._main.close()
         self._substream.close()
+
+    @property
+    def _main_is_overdue(self) -> bool:
+        """While its packets come, it may only be waiting for a key frame."""
+        now_s = time.monotonic()
+        patience_s = KEY_WAIT_S if now_s - self._main_stream.arrived_s < STAND_IN_S else STAND_IN_S
+        return now_s - max(self._main.seen_s, self._connected_s) > patience_s
 
     def _read_both(self, timeout_s: float) -> Frame | None:
         seen_s = self._main.seen_s if self._main_shape else self._connected_s

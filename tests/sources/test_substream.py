@@ -333,6 +333,20 @@ def test_health_is_never_ok_while_the_main_stream_hangs_at_the_start(household, 
     assert "main stream has failed" in status.camera_error
 
 
+def test_a_main_stream_whose_packets_give_no_picture_is_named(film, tmp_path, monkeypatch):
+    monkeypatch.setattr(paired, "KEY_WAIT_S", 4)
+    with (
+        cameras.rtsp_server(tmp_path) as server,
+        cameras.playing(film("-g 250"), f"{server}/main"),
+        cameras.mjpeg_camera(FakeCamera(PORCH)) as url,
+        open_source(f"{server}/main", CameraSettings(substream=url)) as source,
+    ):
+        time.sleep(2)  # its only key frame is then past
+        source.connect()
+        until(source, lambda frame: frame and source.flow.trouble)
+        assert "It sends no pictures" in str(source.flow.trouble)
+
+
 def test_a_wrong_password_in_both_addresses_locks_no_account(monkeypatch):
     first_s, later_s = live.LOGIN_PAUSES_S
     assert 2 + (1799 - first_s) // later_s + 1 + 1799 // paired.LOGIN_PAUSE_S < 5
