@@ -1,7 +1,5 @@
 """Whether a picture in which nothing moves is live. An encoder runs on when its input freezes."""
 
-from collections import deque
-
 import cv2
 import numpy as np
 
@@ -22,27 +20,31 @@ class SignsOfLife:
 
     def __init__(self) -> None:
         self._last: Array | None = None
-        self._lively_s = self._changed_s = self._ticked_s = NEVER  # the second counts key frames
-        self._pauses_s: deque[tuple[float, float]] = deque(maxlen=USUAL_PAUSES)  # start and end
+        self._taken_s = self._lively_s = self._ticked_s = NEVER
+        self._changed_s = NEVER  # if only by a key frame
+        # Start and end. The list is replaced and never changed, since other threads read it.
+        self._pauses_s: list[tuple[float, float]] = []
         self._ticks = self._changes = 0  # in a row
 
     def take(self, picture: Array, now_s: float) -> None:
         last, self._last = self._last, picture
-        if last is None or last.shape != picture.shape:
-            self._lively_s, self._changed_s, self._ticks = now_s, now_s, 0
+        last_s, self._taken_s = self._taken_s, now_s
+        if last is None or last.shape != picture.shape or now_s - last_s > PAUSE_S:
+            self._lively_s = self._changed_s = self._ticked_s = now_s
             return
         change = cv2.absdiff(last, picture)
         if has_ticked := _is_a_tick(change):
             if self._ticks < CLOCK_TICKS:
                 is_regular = SECOND_S[0] < now_s - self._ticked_s < SECOND_S[1]
-                self._ticks = self._ticks + 1 if is_regular else 1
+                has_rested = last_s > self._ticked_s  # which leaves and people do not
+                self._ticks = self._ticks + 1 if is_regular and has_rested else 1
             self._ticked_s = now_s
         share = cv2.countNonZero(change) / change.size
         self._changes = self._changes + 1 if share else 0
         is_lively = has_ticked or self._changes > KEY_CHANGES
         if is_lively or share > KEY_SHARE:
             if now_s - self._lively_s > PAUSE_S:
-                self._pauses_s.append((self._changed_s, now_s))
+                self._pauses_s = [*self._pauses_s, (self._changed_s, now_s)][-USUAL_PAUSES:]
             self._changed_s = now_s
             self._lively_s = now_s if is_lively else self._lively_s
 

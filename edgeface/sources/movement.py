@@ -24,6 +24,7 @@ VIEW_SIZE = (32, 24)
 MAX_UNLIKE_SHARE, MAX_UNLIKE_LEVELS = 0.2, 3.0  # of a view's contrast; of a view that has none
 SETTLED_S = 5.0  # after the substream's last movement, no picture of the main stream shows it
 PLAIN_LEVELS = 3 * MIN_LEVELS  # a change in the main stream that no live substream would miss
+LIGHT_LEVELS = 0.5  # of change in the mean brightness, which compression keeps
 COLOUR_S = 2.0  # between checks for a switch to or from night mode
 ALONE = "so the main stream is watched alone, at more cost."
 
@@ -39,7 +40,7 @@ class Movement:
         self._main_stillness, self._main_changes = Stillness(camera, PLAIN_LEVELS), 0
         self._missed_s = math.inf  # since when the substream owes a movement
         self._picture: Array | None = None
-        self._size = (0, 0)
+        self._size, self._level = (0, 0), 0.0
         self._heard_s = self._looked_s = self._remembered_s = self._stirred_s = NEVER
         self._moved_s = self._began_s = self._checked_s = self._alike_s = self._colour_s = NEVER
         self._is_day: bool | None = None
@@ -62,13 +63,15 @@ class Movement:
         return is_over and self.is_watching(now_s)
 
     def has_stirred(self, now_s: float) -> bool:
-        """Whether anything has just changed, even where the door does not look."""
+        """Whether anything has just changed, even the light or where the door does not look."""
         return now_s - self._stirred_s <= SKEW_S
 
     def wants_a_look(self, frame_s: float) -> bool:
         return frame_s - self._looked_s >= LOOK_S
 
     def take(self, frame: Frame, now_s: float) -> None:
+        if now_s - self._heard_s > SILENT_S:  # it could not have shown what happened meanwhile
+            self._missed_s = math.inf
         with suppress(DamagedFrame):
             if self.wants_a_look(frame.time_s):
                 self._look(frame, now_s)
@@ -128,21 +131,19 @@ class Movement:
         remember = frame.time_s - self._remembered_s >= REMEMBER_S
         if remember or not self.is_recent(now_s):
             picture = _thumbnail(frame)
-            has_changed = self._stillness.differs(picture, remember) or self._goes_black(picture)
+            level = cv2.mean(_without_a_clock(picture))[0]
+            goes_black = level + LIGHT_LEVELS < self._level / 2  # it would pass for a new exposure
+            has_changed = self._stillness.differs(picture, remember) or goes_black
             if has_changed or self._day_or_night_falls(frame):
                 self._moved_s, self._missed_s = now_s, math.inf
                 self._life.moved(now_s)
-            if not self._stillness.is_plainly_still:
-                self._stirred_s = now_s
+            if not self._stillness.is_plainly_still or abs(level - self._level) > LIGHT_LEVELS:
+                self._stirred_s, self._level = now_s, level
             self._life.take(picture, now_s)
             if self._picture is None:
                 self._began_s = now_s
             self._picture, self._size, self._looked_s = picture, frame.size, frame.time_s
             self._remembered_s = frame.time_s if remember else self._remembered_s
-
-    def _goes_black(self, picture: Array) -> bool:
-        """That would pass for a change of exposure."""
-        return self._picture is not None and cv2.mean(picture)[0] < cv2.mean(self._picture)[0] / 2
 
     def _day_or_night_falls(self, frame: Frame) -> bool:
         """The brightness need not show it, and liveness goes by the scene before a visitor came."""
@@ -160,11 +161,15 @@ def _thumbnail(frame: Frame) -> Array:
     return cv2.cvtColor(frame.image(reduction), cv2.COLOR_BGR2GRAY)
 
 
+def _without_a_clock(picture: Array) -> Array:
+    band = round(CLOCK_BAND * len(picture))
+    return picture[band : len(picture) - band]
+
+
 def _are_alike(one: Array, other: Array) -> bool:
-    """Whatever their shapes and their contrast, and without the rows where a clock may be."""
-    band = round(CLOCK_BAND * VIEW_SIZE[1])
+    """Whatever their shapes and their contrast."""
     small = (cv2.resize(each, VIEW_SIZE, interpolation=cv2.INTER_AREA) for each in (one, other))
-    views = [each[band:-band].astype(np.float32) for each in small]
+    views = [_without_a_clock(each).astype(np.float32) for each in small]
     contrast = max(float(view.std()) for view in views)
     first, second = ((view - view.mean()) / (view.std() + 1e-3) for view in views)
     unlike = float((first - second).std())

@@ -6,8 +6,11 @@ import cv2
 import numpy as np
 import pytest
 
+from edgeface.media.frame import Frame
 from edgeface.sources import CameraFault, open_source
+from edgeface.sources.movement import Movement
 from edgeface.sources.settings import CameraSettings
+from edgeface.sources.source import Flow
 from lab.rig import cameras, clips
 from lab.rig.mosquitto import wait_for
 from tests.sources.test_idle_decoder import FPS, HEAD, PORCH, between, every_frame, has_visitor
@@ -137,6 +140,22 @@ def test_a_still_porch_is_no_fault_and_is_hardly_decoded(film, scene, main, smal
     times_s, _, degraded_s = watch(film(porch(**scene), main), film(porch(**scene), small))
     assert not degraded_s
     assert len(between(times_s, idle_from_s, SECONDS - 5)) < 0.1 * FPS * SECONDS
+
+
+def test_a_long_visit_at_the_pictures_edge_is_not_taken_for_a_clock(film):
+    images = porch()
+    for number in range(3 * FPS, 13 * FPS):
+        images[number][:50, 2 * number :][:, :50] = HEAD
+    times_s, _, degraded_s = watch(film(images, SILENT_MAIN), film(images, f"{STEADY} -g 40"))
+    assert not degraded_s and not between(times_s, 18, SECONDS)
+
+
+def test_a_clock_has_not_stopped_while_its_stream_was_away():
+    movement = Movement(CameraSettings())
+    for number, image in enumerate(porch(clock=True)):
+        time_s = number / FPS + 60 * (number > 15.3 * FPS)
+        movement.take(Frame.of_image(image, time_s), time_s)
+        assert not movement.added_to(Flow()).trouble
 
 
 def test_over_rtsp_a_visit_is_seen_and_the_frozen_substream_is_named(film, tmp_path):
