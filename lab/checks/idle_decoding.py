@@ -2,7 +2,8 @@
 
 Each clip is an empty porch under a printed clock and a drifting exposure. Near its end a face of
 about 55 px, with no body, stays for 2 s. With --rare-keys, it comes and goes between two key
-frames that are 5 s apart, and each clip is also watched with a substream. Needs ffmpeg.
+frames that are 5 s apart, and each clip is also watched with a substream, and with one that
+freezes halfway. Needs ffmpeg.
 """
 
 import argparse
@@ -11,6 +12,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
 
 import cv2
@@ -27,6 +29,7 @@ FPS, CLIP_S = 15, 60
 QUIET_S, VISIT_S = (4, 54), (56.6, 58.6)
 HEAD_PX = (80, 96)
 RARE_KEYS = f"-g {5 * FPS} -force_key_frames {CLIP_S - 1}"  # the end of a file is always decoded
+FREEZING = f"loop=start={FPS * CLIP_S // 2}:size=1:loop={FPS * CLIP_S // 2}"
 
 
 class Picture(NamedTuple):
@@ -101,11 +104,12 @@ def main() -> None:
         "--seed", type=int, default=0, help="picks the noise, the face and its place"
     )
     parser.add_argument("--rare-keys", action="store_true")
+    parser.add_argument("--sample", type=int, metavar="N", help="only so many of the cameras")
     parser.add_argument("--work", type=Path, default=cache_folder() / "idle-decoding")
     options = parser.parse_args()
     size, seed = tuple(options.size), options.seed
     columns = ["Picture", "Encoding", "Quiet frames decoded", "The visit's"]
-    columns += ["Quiet, with a substream", "The visit's"] * options.rare_keys
+    columns += ["Quiet, with a substream", "The visit's", "If it freezes"] * options.rare_keys
     print("|", " | ".join(columns), "|\n" + "|---" * len(columns) + "|")
 
     def clip(picture: str, name: str, encoding: str) -> Path:
@@ -113,11 +117,15 @@ def main() -> None:
         camera = {"picture": PICTURES[picture], "encoding": encoding}
         return kept(path, partial(film, **camera, size=size, seed=seed))
 
-    for picture, (name, encoding) in product(PICTURES, ENCODINGS.items()):
+    cameras = list(product(PICTURES, ENCODINGS.items()))
+    for picture, (name, encoding) in sorted(
+        Random(seed).sample(cameras, options.sample or len(cameras))
+    ):
         if options.rare_keys:
             main = clip(picture, f"{name} rare", encoding := f"{encoding} {RARE_KEYS}")
             small = clip(picture, f"{name} small", for_a_substream(encoding))
-            shares = shares_given(main) + shares_given(main, small)
+            frozen = clip(picture, f"{name} frozen", f"{for_a_substream(encoding)},{FREEZING}")
+            shares = shares_given(main) + shares_given(main, small) + shares_given(main, frozen)[1:]
         else:
             shares = shares_given(clip(picture, name, encoding))
         print("|", " | ".join([picture, name, *(f"{s:.0%}" for s in shares)]), "|", flush=True)
