@@ -11,6 +11,7 @@ from edgeface.sources.source import CameraFault, Flow, Source
 from edgeface.sources.stream import Stream
 
 STAND_IN_S = 2.0  # of a main stream's silence, before it counts as a fault
+KEY_WAIT_S = 10.0
 TURN_S = 0.25  # the longest wait for one stream, before the other is asked
 LOGIN_PAUSE_S = 1800.0  # with the main stream's three, four refusals in half an hour
 
@@ -25,7 +26,8 @@ class _Substream(LiveSource):
         self._movement = movement
 
     def _pass_on(self, picture: Picture | None) -> None:
-        self._movement.take(picture.frame if picture else None, time.monotonic())
+        if picture:
+            self._movement.take(picture.frame, time.monotonic())
         super()._pass_on(picture if self.stands_in else None)
 
     def _login_pause_s(self) -> float:
@@ -49,11 +51,11 @@ class PairedSource(Source):
 
     @property
     def flow(self) -> Flow:
-        if not self._main_fault:
+        if not (self._main_fault or (self._substream.stands_in and self._main_is_overdue)):
             return self._movement.added_to(self._main.flow)
         problem = (
             "The main stream has failed, so the substream is watched alone, in which faces are"
-            f" smaller. {self._main_fault}"
+            f" smaller. {self._main_fault or 'It sends no pictures.'}"
         )
         return self._substream.flow._replace(trouble=CameraFault("degraded", problem))
 
@@ -87,6 +89,13 @@ class PairedSource(Source):
         self.disconnect()
         self._main.close()
         self._substream.close()
+
+    @property
+    def _main_is_overdue(self) -> bool:
+        """While its packets come, it may only be waiting for a key frame."""
+        now_s = time.monotonic()
+        patience_s = KEY_WAIT_S if now_s - self._main_stream.arrived_s < STAND_IN_S else STAND_IN_S
+        return now_s - max(self._main.seen_s, self._connected_s) > patience_s
 
     def _read_both(self, timeout_s: float) -> Frame | None:
         seen_s = self._main.seen_s if self._main_shape else self._connected_s
