@@ -1,14 +1,11 @@
 """Keeps glibc from hoarding free memory. With any other C library, this does nothing."""
 
 import ctypes
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 M_MXFAST, M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = 1, -1, -3, -8  # from malloc.h
 # Free memory goes back to the system: a block above the first size, the heap's end above the other.
-WHILE_LOADING = {M_MMAP_THRESHOLD: 250_000, M_TRIM_THRESHOLD: 250_000}
-# The networks reuse their working memory.
-WHILE_WATCHING = {M_MMAP_THRESHOLD: 4_000_000, M_TRIM_THRESHOLD: 16_000_000}
+# Below them, the networks reuse their working memory.
+THRESHOLDS = {M_MMAP_THRESHOLD: 4_500_000, M_TRIM_THRESHOLD: 16_000_000}
 LIBC = ctypes.CDLL(None)
 
 
@@ -17,14 +14,9 @@ def use_one_heap() -> None:
     _tune({M_ARENA_MAX: 1, M_MXFAST: 0})  # and small free blocks join their neighbours
 
 
-@contextmanager
-def giving_memory_back() -> Iterator[None]:
-    """Left to itself, glibc keeps the 35 MB that loading passes through, for good."""
-    _tune(WHILE_LOADING)
-    try:
-        yield
-    finally:
-        _tune(WHILE_WATCHING)
+def keep_only_small_blocks() -> None:
+    """Left to itself, glibc raises its thresholds to the largest block that it has seen."""
+    _tune(THRESHOLDS)
 
 
 def give_back() -> None:

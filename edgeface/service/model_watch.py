@@ -4,7 +4,7 @@ import threading
 from pathlib import Path
 
 from edgeface.errors import EdgefaceError
-from edgeface.memory import giving_memory_back
+from edgeface.memory import give_back, keep_only_small_blocks
 from edgeface.model.file import load_model
 from edgeface.model.model import Model
 from edgeface.vision.networks import Networks
@@ -32,17 +32,18 @@ class ModelWatch:
             self._loader.start()
 
     def _load(self) -> None:
+        keep_only_small_blocks()
         try:
-            with giving_memory_back():
-                model = load_model(self.path, self._networks)
-                model.pipeline.load()
-                self._networks.drop_weights()
+            model = load_model(self.path, self._networks)
+            model.pipeline.load()
+            self._networks.drop_weights()
         except (EdgefaceError, OSError) as error:
             self.error, self.refusals = str(error), self.refusals + 1
         else:
             self.error = None
             if self.model is None or model.id != self.model.id:
                 self.model = model
+        give_back()  # the 35 MB that loading passes through
 
 
 def stamp(path: Path) -> tuple[int, ...] | None:
