@@ -95,8 +95,10 @@ def _surroundings(
 
 def _lit_part(frame: Frame, face: Face, before: Frame | None) -> Box:
     """Without bars or a privacy mask along a side. Filled in, they could hide a screen's edge."""
-    small = cv2.max(miniature(frame), miniature(before or frame))
-    is_lit = cv2.erode((small.max(axis=2) > TOO_DARK).view(np.uint8), np.ones((3, 3), np.uint8))
+    small = miniature(frame)
+    small = cv2.max(small, cv2.resize(miniature(before or frame), small.shape[1::-1]))
+    is_black = cv2.inRange(small, (0,) * 3, (TOO_DARK,) * 3)
+    is_lit = cv2.erode(cv2.bitwise_not(is_black), np.ones((3, 3), np.uint8))
     lit = Box(*cv2.boundingRect(is_lit)).scaled(frame.size[0] / small.shape[1])
     return lit if not is_lit.all() and min(lit.width, lit.height) > face.box.side else frame.box
 
