@@ -111,7 +111,7 @@ class Visit:
                 return False
             self.kept_name.earn(view.time_s)
         self.views.append(view)
-        if view.quality.problem == COVERED:
+        if view.quality.seems_covered:
             self._bare_views_due = VIEWS_KEPT
         elif not view.quality.maybe_covered:
             self._bare_views_due -= 1

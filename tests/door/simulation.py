@@ -74,7 +74,7 @@ class Stage:
     def inspect(self, frame, face):
         self.tries += 1
         if self.covered:
-            return face, Quality(ALTERED, COVERED, altered=True)
+            return face, Quality(ALTERED, COVERED, altered=True, seems_covered=True)
         return face, Quality(self.weight, None if self.weight >= 0.6 else "too dark")
 
     def view(self, frame, face, quality):

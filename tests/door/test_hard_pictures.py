@@ -81,6 +81,12 @@ def test_a_real_mask_is_seen_in_any_light_and_a_bare_face_is_not_taken_for_one(s
     assert (answers("mask*"), answers("bare*")) == ({"unsure"}, {"stranger"})
 
 
+def test_a_mask_that_is_a_close_call_makes_no_stranger(shared):
+    folder = sorted((shared / "faces/mfr2").iterdir())[5]
+    shot = Shot(swaying([padded(folder / "mask2.jpg")[:272]]))
+    assert told(shot.visit(household(ada=pointing(3, 1)), grey)) == ["waiting"]
+
+
 @pytest.mark.parametrize("number", [3, 5, 10, 16, 22])
 def test_a_member_in_a_real_mask_is_no_stranger_at_night(shared, number):
     folder = sorted((shared / "faces/mfr2").iterdir())[number]

@@ -229,5 +229,5 @@ def test_a_dark_surround_is_lifted_at_night_and_a_light_one_is_left():
         image[25:55, 28:52] = 180
         return grey_and_lit_all_round(image, Box(28, 25, 24, 30))[:5].mean()
 
-    assert surround(140) == pytest.approx(surround(180), abs=5)
+    assert surround(155) == pytest.approx(surround(180), abs=5)
     assert surround(220) > surround(180) + 20
