@@ -82,9 +82,10 @@ def test_a_real_mask_is_seen_in_any_light_and_a_bare_face_is_not_taken_for_one(s
 
 
 def test_a_mask_that_is_a_close_call_makes_no_stranger(shared):
-    folder = sorted((shared / "faces/mfr2").iterdir())[5]
-    shot = Shot(swaying([padded(folder / "mask2.jpg")[:272]]))
-    assert told(shot.visit(household(ada=pointing(3, 1)), grey)) == ["waiting"]
+    folder = sorted((shared / "faces/mfr2").iterdir())[15]
+    scarf = Shot(swaying([padded(sorted(folder.glob("mask*"))[3])]))  # upside down, it is a face
+    model = household(ada=map(read, folder.glob("bare*")))
+    assert told(scarf.visit(model, turned(2))) == ["waiting"]
 
 
 @pytest.mark.parametrize("number", [3, 5, 10, 16, 22])
