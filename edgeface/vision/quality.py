@@ -17,7 +17,7 @@ POOR = 0.1  # below this weight a view is not scored at all
 GOOD = 0.6  # below this weight a view can name a member, but cannot make somebody a stranger
 ALTERED = 0.55  # the most that a face is worth if it is altered: members' can score very low
 COVERED = "face covered"
-CLEAR_FACE = 0.9  # in the detector's confidence, which a mask lowers
+FULL_CONFIDENCE = 0.9  # the detector's, which a mask lowers
 WIDEST_FACE = 0.93  # of its height
 MAX_FLAT_SHARE = 0.4  # of the pixels, that are just like their neighbours
 PATCH_PX = 64
@@ -62,7 +62,7 @@ def judge_quality(frame: Frame, face: Face) -> Quality:
         "too noisy": _ramp((fine - coarse).std() / max(noise, 0.5), useless=0.6, full=2.4),
         "blurred": _ramp(sharpness, useless=1.25, full=1.58),
         "turned away": _ramp(yaw, useless=0.9, full=0.3) * _ramp(pitch, useless=0.4, full=0.15),
-        "not clearly a face": _ramp(face.confidence, useless=0.7, full=CLEAR_FACE),
+        "not clearly a face": _ramp(face.confidence, useless=0.7, full=FULL_CONFIDENCE),
     }
     weight = math.prod(factors.values())
     problem = None if weight >= GOOD else min(factors, key=factors.__getitem__)
@@ -71,6 +71,7 @@ def judge_quality(frame: Frame, face: Face) -> Quality:
     most, alteration = _alteration(cover, face, grey) if weight >= POOR else (1.0, None)
     if most < weight:
         weight, problem = most, alteration
+    is_doubtful = cover.close_call and face.confidence < FULL_CONFIDENCE
     return Quality(
         weight if weight >= POOR else 0.0,
         problem,
@@ -78,9 +79,8 @@ def judge_quality(frame: Frame, face: Face) -> Quality:
         brightness,
         sharpness,
         alteration is not None,
-        any(cover),
-        problem == COVERED
-        or (cover.close_call and weight >= GOOD and face.confidence < CLEAR_FACE),
+        maybe_covered=any(cover),
+        seems_covered=problem == COVERED or (weight >= GOOD and is_doubtful),
     )
 
 

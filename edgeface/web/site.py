@@ -114,7 +114,7 @@ class Site:
 
     def settle(self) -> None:
         """Take over from an older page, or finish a change that was cut off."""
-        if self.layout.older_page_state or self._has_half_a_change():
+        if self.layout.older_page_state or self.layout.has_drafts:
             self.jobs["settling"] = Job(self.people_task("settle"), lambda it: it.result(object))
 
     def new_upload_folder(self) -> Path:
@@ -144,9 +144,6 @@ class Site:
             return task if task.is_alive else None
         return None
 
-    def _has_half_a_change(self) -> bool:
-        return self.layout.has_drafts
-
     def _keep_tidy(self) -> None:
         while True:
             time.sleep(TIDY_EVERY_S)
@@ -171,5 +168,5 @@ class Site:
                 shutil.rmtree(prompt.uploads, ignore_errors=True)
         if not self.changing.locked() and any(self.layout.undo.glob("*")):
             with locked(self.layout.folder):
-                if not self._has_half_a_change():
+                if not self.layout.has_drafts:
                     forget_expired(self.layout)
