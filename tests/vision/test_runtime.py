@@ -43,9 +43,16 @@ def test_sface_gives_the_same_embeddings_also_to_threads_that_share_it(shared):
 
 def test_sface_is_translated_exactly_before_it_is_rounded(shared):
     file, images = shared / "weights" / NETWORKS["sface"].file_name, pictures(112)
-    network = Network(file.read_bytes())
+    *trunk, product, scale = nodes = read_nodes(file.read_bytes())
+    matrix, bias = (each.floats() for each in product.constants)
+    gain, offset, mean, variance = scale.constants
+    factor = gain / np.sqrt(variance + scale.attributes["epsilon"])
+    before_the_product, whole = Network(trunk), Network(nodes)
     for image, expected in zip(images, by_opencv(file, images), strict=True):
-        assert unit(network.vector(image)) == pytest.approx(unit(expected), abs=1e-4)
+        exact = (matrix @ before_the_product.vector(image) + bias - mean) * factor + offset
+        assert unit(exact) == pytest.approx(unit(expected), abs=1e-4)
+        # The last product rounds its input to 8 bits.
+        assert unit(whole.vector(image)) == pytest.approx(unit(expected), abs=1e-3)
 
 
 @pytest.mark.parametrize("name", ["minifasnet_v2.onnx", "minifasnet_v1se.onnx"])

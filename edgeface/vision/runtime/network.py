@@ -5,7 +5,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, reduce
+from functools import cache, partial
 from typing import IO, Any
 
 import cv2
@@ -13,7 +13,6 @@ import numpy as np
 
 from edgeface.errors import EdgefaceError
 from edgeface.media.types import Array, Image
-from edgeface.vision.runtime.dense import apply_dense, detached
 from edgeface.vision.runtime.onnx import Node, read_nodes
 from edgeface.vision.runtime.translate import translate
 
@@ -27,11 +26,8 @@ class Network:
         With `bfloat16`, numbers take half the memory, and are still summed in single precision.
         """
         nodes = onnx if isinstance(onnx, list) else read_nodes(onnx)
-        operators = [node.operator for node in nodes]
-        cut = operators.index("Flatten") + 1 if "Flatten" in operators else len(nodes)
-        self._input, self._last = nodes[0].inputs[0], nodes[cut - 1].output
-        self._dense = list(map(detached, nodes[cut:]))
-        self._load(lambda weights: translate(nodes[:cut], weights), bfloat16)
+        self._input, self._last = nodes[0].inputs[0], nodes[-1].output
+        self._load(partial(translate, nodes), bfloat16)
 
     def _load(self, write: Callable[[IO[bytes]], str], bfloat16: bool) -> None:
         """`write` fills a file with the weights, and returns the description of the layers."""
@@ -53,8 +49,7 @@ class Network:
 
     def vector(self, image: Image) -> Array:
         """The result of a network that ends in dense layers."""
-        (output,) = self.outputs(image, [self._last])
-        return reduce(lambda values, node: apply_dense(node, values), self._dense, output.ravel())
+        return self.outputs(image, [self._last])[0].ravel()
 
     def outputs(self, image: Image, names: list[str]) -> list[Array]:
         """Each is channel by row by column."""

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import IO
 
 import numpy as np
@@ -11,9 +11,9 @@ from edgeface.media.types import Array
 from edgeface.vision.runtime.onnx import Node, Quantised
 
 MAGIC = 7767517
-FLOAT32_TAG = np.zeros(1)  # comes before a convolution's weights
+FLOAT32_TAG = np.zeros(1, np.float32)  # comes before weights that could also be smaller numbers
 ARITHMETIC = {"Add": 0, "Sub": 1, "Mul": 2}
-SKIPPED = ("Dropout", "Flatten")  # the one acts only in training, and numpy does the other
+EIGHT_BITS_IN_BLOCKS_OF = {32: 800, 64: 801, 128: 802}
 
 Options = dict[int, float]
 
@@ -31,10 +31,9 @@ def translate(nodes: list[Node], weights_file: IO[bytes]) -> str:
     """Returns ncnn's description of the network. Weights are written one layer at a time."""
     layers = [Layer("Input", outputs=nodes[0].inputs)]
     for node, folded in _with_followers(nodes):
-        layer = _convolution(node, folded) if node.operator == "Conv" else _simple(node)
-        weights_file.writelines(np.ascontiguousarray(each, "<f4").data for each in layer.weights)
-        output = (folded or node).output
-        layers.append(Layer(layer.kind, layer.options, (), node.inputs, [output]))
+        for layer in _layers(node, folded):
+            weights_file.writelines(np.ascontiguousarray(each).data for each in layer.weights)
+            layers.append(replace(layer, weights=()))
     layers = list(_with_splits(layers))
     lines = [MAGIC, f"{len(layers)} {sum(len(layer.outputs) for layer in layers)}"]
     for number, layer in enumerate(layers):
@@ -44,7 +43,14 @@ def translate(nodes: list[Node], weights_file: IO[bytes]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def batch_norm(node: Node) -> tuple[Array, Array]:
+def _layers(node: Node, folded: Node | None) -> list[Layer]:
+    if node.operator == "Gemm":
+        return _quantised_product(node)
+    layer = _convolution(node, folded) if node.operator == "Conv" else _simple(node)
+    return [replace(layer, inputs=node.inputs, outputs=[(folded or node).output])]
+
+
+def _batch_norm(node: Node) -> tuple[Array, Array]:
     """As a factor and an offset for each channel."""
     gain, offset, mean, variance = node.constants
     factor = gain / np.sqrt(variance + np.float32(node.attributes["epsilon"]))
@@ -71,9 +77,9 @@ def _convolution(node: Node, folded: Node | None) -> Layer:
     """Square, with equal padding all round."""
     stored, *biases = node.constants
     kernels = stored.floats() if isinstance(stored, Quantised) else stored.copy()
-    bias = biases[0] if biases else np.zeros(len(kernels))
+    bias = biases[0] if biases else np.zeros(len(kernels), np.float32)
     if folded and folded.operator == "BatchNormalization":
-        factor, offset = batch_norm(folded)
+        factor, offset = _batch_norm(folded)
         kernels *= factor[:, None, None, None]
         bias = bias * factor + offset
     stride, padding = node.attributes["strides"][0], node.attributes["pads"][0]
@@ -92,6 +98,28 @@ def _convolution(node: Node, folded: Node | None) -> Layer:
     return Layer("Convolution", options, [FLOAT32_TAG, kernels, bias])
 
 
+def _quantised_product(node: Node) -> list[Layer]:
+    """Two thirds of SFace's weights. They stay 8-bit numbers, and as floats would take 26 MB.
+
+    ncnn's blocks have a scale but no zero, so the zeros get a product of their own.
+    """
+    matrix, bias = node.constants
+    rows, blocks, size = matrix.blocks.shape
+    row, main, pieces, means, zeros = (f"{node.output}/{step}" for step in range(5))
+    constant = {3: 1, 5: 1, 6: 1, 8: rows, 9: blocks * size, 10: -1}
+    options: Options = {**constant, 18: EIGHT_BITS_IN_BLOCKS_OF[size]}
+    of_means = [FLOAT32_TAG, -size * matrix.scales * matrix.zeros, bias.floats()]
+    return [
+        Layer("Reshape", {0: blocks * size, 1: 1}, (), node.inputs, [row]),
+        Layer("Gemm", options, [matrix.blocks, 1 / matrix.scales], [row], [main]),
+        Layer("Reshape", {0: size, 1: 1, 2: blocks}, (), node.inputs, [pieces]),
+        Layer("Pooling", {0: 1, 4: 1}, (), [pieces], [means]),
+        Layer("InnerProduct", {0: rows, 1: 1, 2: rows * blocks}, of_means, [means], [zeros]),
+        Layer("Reshape", {0: rows}, (), [main], [f"{main}/flat"]),
+        Layer("BinaryOp", {0: ARITHMETIC["Add"]}, (), [f"{main}/flat", zeros], [node.output]),
+    ]
+
+
 def _simple(node: Node) -> Layer:
     match node.operator, node.constants:
         case "PRelu", [slopes]:
@@ -99,7 +127,7 @@ def _simple(node: Node) -> Layer:
         case "Sigmoid", []:
             return Layer("Sigmoid")
         case "BatchNormalization", _:
-            factor, offset = batch_norm(node)
+            factor, offset = _batch_norm(node)
             return Layer("Scale", {0: len(factor), 1: 1}, [factor, offset])
         case "MaxPool", []:
             side, stride = node.attributes["kernel_shape"][0], node.attributes["strides"][0]
@@ -112,7 +140,12 @@ def _simple(node: Node) -> Layer:
             return Layer("BinaryOp", {0: ARITHMETIC[operator]})
         case operator, [number] if operator in ARITHMETIC:
             return Layer("BinaryOp", {0: ARITHMETIC[operator], 1: 1, 2: number.item()})
-        case operator, _ if operator in SKIPPED:
+        case "MatMul", [matrix]:
+            options: Options = {0: matrix.shape[1], 2: matrix.size}
+            return Layer("InnerProduct", options, [FLOAT32_TAG, matrix.T])
+        case "Flatten", []:
+            return Layer("Flatten")
+        case "Dropout", _:  # it acts only in training
             return Layer("Noop")
     raise NotImplementedError(node.operator)
 
