@@ -153,8 +153,8 @@ class Surges:
         """A few packets ago, so that a substream has had the time to show why."""
         if len(self._earlier_runs) < SURGE_HISTORY[0]:
             return False
-        usual_bytes = SURGE * max(self._earlier_runs) + MIN_JUMP_BYTES
-        return self._latest_runs[-SURGE_PACKETS] > usual_bytes
+        run_bytes = self._latest_runs[-SURGE_PACKETS]
+        return all(run_bytes > SURGE * usual + MIN_JUMP_BYTES for usual in self._earlier_runs)
 
 
 def _near_the_edge(ticks: Array) -> Array:
