@@ -13,7 +13,7 @@ from edgeface.vision.runtime.onnx import Node, Quantised
 MAGIC = 7767517
 FLOAT32_TAG = np.zeros(1, np.float32)  # comes before weights that could also be smaller numbers
 ARITHMETIC = {"Add": 0, "Sub": 1, "Mul": 2}
-EIGHT_BITS_IN_BLOCKS_OF = {32: 800, 64: 801, 128: 802}
+EIGHT_BITS_IN_BLOCKS_OF = {64: 801}
 
 Options = dict[int, float]
 
@@ -105,7 +105,7 @@ def _quantised_product(node: Node) -> list[Layer]:
     """
     matrix, bias = node.constants
     rows, blocks, size = matrix.blocks.shape
-    row, main, pieces, means, zeros = (f"{node.output}/{step}" for step in range(5))
+    row, main, flat, pieces, means, zeros = (f"{node.output}/{step}" for step in range(6))
     constant = {3: 1, 5: 1, 6: 1, 8: rows, 9: blocks * size, 10: -1}
     options: Options = {**constant, 18: EIGHT_BITS_IN_BLOCKS_OF[size]}
     of_means = [FLOAT32_TAG, -size * matrix.scales * matrix.zeros, bias.floats()]
@@ -115,8 +115,8 @@ def _quantised_product(node: Node) -> list[Layer]:
         Layer("Reshape", {0: size, 1: 1, 2: blocks}, (), node.inputs, [pieces]),
         Layer("Pooling", {0: 1, 4: 1}, (), [pieces], [means]),
         Layer("InnerProduct", {0: rows, 1: 1, 2: rows * blocks}, of_means, [means], [zeros]),
-        Layer("Reshape", {0: rows}, (), [main], [f"{main}/flat"]),
-        Layer("BinaryOp", {0: ARITHMETIC["Add"]}, (), [f"{main}/flat", zeros], [node.output]),
+        Layer("Reshape", {0: rows}, (), [main], [flat]),
+        Layer("BinaryOp", {0: ARITHMETIC["Add"]}, (), [flat, zeros], [node.output]),
     ]
 
 
